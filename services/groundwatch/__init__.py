@@ -1,0 +1,1 @@
+"""Groundwatch detects people on foot from geophones and low-resolution video."""

@@ -1,0 +1,1 @@
+"""The flow service: video in, one report of motion per window out."""

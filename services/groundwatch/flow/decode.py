@@ -1,0 +1,88 @@
+"""Turns encoded frames into grey pictures, converting only those that are used."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from groundwatch.errors import BadInput, OverLimit
+from groundwatch.grid import SECOND_NS
+from groundwatch.signals import MAX_FRAME_PIXELS, Encoding, Frame
+
+Gray = NDArray[np.uint8]
+
+_CODECS = {"h264": "h264", "h265": "hevc", "jpeg": "mjpeg"}
+_LUMA_FIRST = {"gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
+_NANOSECOND = Fraction(1, SECOND_NS)
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    time_ns: int
+    source: av.VideoFrame | Gray
+
+    def gray(self) -> Gray:
+        return self.source if isinstance(self.source, np.ndarray) else luma(self.source)
+
+
+def luma(frame: av.VideoFrame) -> Gray:
+    plane = (frame if frame.format.name in _LUMA_FIRST else frame.reformat(format="gray")).planes[0]
+    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
+
+
+def shrink(gray: Gray, size_wh: tuple[int, int]) -> Gray:
+    return np.asarray(cv2.resize(gray, size_wh, interpolation=cv2.INTER_AREA))
+
+
+class Decoder:
+    def __init__(self) -> None:
+        self._encoding: Encoding | None = None
+        self._codec: av.VideoCodecContext | None = None
+
+    def decode(self, frame: Frame) -> list[Picture]:
+        """The pictures that `frame` releases, in display order. Video starts at its first keyframe."""
+        if not frame.data:
+            raise BadInput("the frame has no data")
+        if frame.encoding == "gray":
+            return [Picture(frame.time_ns, _raw(frame))]
+        if frame.encoding != self._encoding:
+            if not frame.keyframe:
+                return []
+            codec = av.CodecContext.create(_CODECS[frame.encoding], "r")
+            assert isinstance(codec, av.VideoCodecContext)
+            codec.thread_count = 1
+            codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+            self._encoding, self._codec = frame.encoding, codec
+        packet = av.Packet(len(frame.data))  # Allocated by FFmpeg, which reads into the padding it adds.
+        packet.update(frame.data)
+        packet.pts, packet.time_base = frame.time_ns, _NANOSECOND
+        return self._pictures(packet)
+
+    def flush(self) -> list[Picture]:
+        """The pictures held back for reordering."""
+        pictures = self._pictures(None)
+        self._encoding = self._codec = None
+        return pictures
+
+    def _pictures(self, packet: av.Packet | None) -> list[Picture]:
+        if self._codec is None:
+            return []
+        try:
+            return [Picture(out.pts, out) for out in self._codec.decode(packet) if out.pts is not None]
+        except av.FFmpegError as error:
+            raise BadInput(
+                f"the frame cannot be decoded as {self._encoding} of at most {MAX_FRAME_PIXELS} pixels: "
+                f"{error.strerror}"
+            ) from error
+
+
+def _raw(frame: Frame) -> Gray:
+    pixels = frame.width * frame.height
+    if pixels > MAX_FRAME_PIXELS:
+        raise OverLimit(f"{frame.width}x{frame.height} is over the limit of {MAX_FRAME_PIXELS} pixels")
+    if len(frame.data) != pixels:
+        raise BadInput(f"a {frame.width}x{frame.height} gray frame has {pixels} bytes, not {len(frame.data)}")
+    return np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width)

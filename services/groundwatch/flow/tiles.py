@@ -1,0 +1,85 @@
+"""Lays the model's fixed-size tiles over a camera's regions, whatever their size and shape."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import cv2
+import numpy as np
+
+from groundwatch.flow.motion import Map
+from groundwatch.model.inputs import SHAPES, ZERO
+from groundwatch.site import Box, Camera, Preset, Zone
+
+#: Motion is measured on the frame shrunk to about this width, or less where a region is small.
+_WORKING_WIDTH = 320
+#: Cells of context around a region, which show whether a person on its edge is in or out.
+_MARGIN = 2
+#: With cells larger than this, in working pixels, a distant person could fall between them.
+_MAX_CELL_PX = 3.3
+_MIN_CELL_PX = 0.75
+
+
+class Tiles:
+    """Where each cell of each tile lies in the working picture. Arrays are (tiles, rows, columns)."""
+
+    def __init__(self, name: str, camera: Camera, zones: Mapping[str, Zone], preset: Preset) -> None:
+        _, self._rows, self._cols = SHAPES[preset].tile
+        margin = _MARGIN if preset == "compact" else 0
+        self._inner_wh = (self._cols - 2 * margin, self._rows - 2 * margin)
+        finest = min(self._cell_px(*zone.regions[name][2:]) for zone in zones.values())
+        #: Frame pixels per working pixel.
+        self.scale = max(1, min(int(finest), round(camera.width / _WORKING_WIDTH)))
+        self.size_wh = (camera.width // self.scale, camera.height // self.scale)
+        self.of_zone: dict[str, slice] = {}
+        grids: list[Map] = []
+        for zone_name, zone in zones.items():
+            first = len(grids)
+            grids += self._grids(zone.regions[name], zone.masks.get(name, []), camera)
+            self.of_zone[zone_name] = slice(first, len(grids))
+        x, y, place_x, place_y, self.watched = np.stack(grids, axis=1).astype(np.float32)
+        self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
+        self.place = np.clip(ZERO * (2 - np.stack([place_x, place_y], axis=1)), 0, 255).astype(np.uint8)
+        # Tiles lie along the rows: `remap` takes at most 32,767 of either.
+        working = [(axis / self.scale - 0.5).reshape(len(grids), -1) for axis in (x, y)]
+        self._maps = cv2.convertMaps(working[0], working[1], cv2.CV_16SC2)
+
+    def sample(self, picture: Map) -> Map:
+        cells = cv2.remap(picture, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cells.reshape(self.watched.shape)
+
+    def _cell_px(self, width: float, height: float) -> float:
+        return max(width / self._inner_wh[0], height / self._inner_wh[1])
+
+    def _grids(self, region: Box, masks: list[Box], camera: Camera) -> Iterator[Map]:
+        across = math.ceil(region.width / (self._inner_wh[0] * _MAX_CELL_PX * self.scale))
+        down = math.ceil(region.height / (self._inner_wh[1] * _MAX_CELL_PX * self.scale))
+        width, height = region.width / across, region.height / down
+        cell = max(self._cell_px(width, height), _MIN_CELL_PX * self.scale)
+        columns, rows = np.meshgrid(np.arange(self._cols) + 0.5, np.arange(self._rows) + 0.5)
+        for j, i in np.ndindex(down, across):
+            x = region.x + (i + 0.5) * width + (columns - self._cols / 2) * cell
+            y = region.y + (j + 0.5) * height + (rows - self._rows / 2) * cell
+            watched = _inside(x, y, region, _MARGIN * cell)
+            watched &= _inside(x, y, Box(0, 0, camera.width, camera.height))
+            for mask in masks:
+                watched &= ~_inside(x, y, mask, cell)
+            place_x = np.abs(2 * (x - region.x) / region.width - 1)
+            place_y = np.abs(2 * (y - region.y) / region.height - 1)
+            yield np.stack([x, y, place_x, place_y, watched])
+
+
+def _inside(x: Map, y: Map, box: Box, margin: float = 0) -> Map:
+    across = (x >= box.x - margin) & (x < box.x + box.width + margin)
+    return across & (y >= box.y - margin) & (y < box.y + box.height + margin)
+
+
+def tile_frame(width: int, height: int) -> dict[str, Box]:
+    """Regions that cover a whole frame, one tile each, named by row and column."""
+    scale = max(1, round(width / _WORKING_WIDTH))
+    across, down = math.ceil(width / (100 * scale)), math.ceil(height / (52 * scale))
+    xs = [round(i * width / across) for i in range(across + 1)]
+    ys = [round(j * height / down) for j in range(down + 1)]
+    return {
+        f"r{j + 1}c{i + 1}": Box(xs[i], ys[j], xs[i + 1] - xs[i], ys[j + 1] - ys[j])
+        for j, i in np.ndindex(down, across)
+    }

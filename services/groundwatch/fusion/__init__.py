@@ -1,0 +1,1 @@
+"""The fusion scorer: aligned windows in, scores and alarms out."""

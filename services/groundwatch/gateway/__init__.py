@@ -1,0 +1,1 @@
+"""The gateway: feeds sensors or a recording to the services."""

@@ -1,0 +1,1 @@
+"""The seismic service: geophone samples in, one report per window out."""

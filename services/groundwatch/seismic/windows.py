@@ -1,0 +1,116 @@
+"""Cuts one geophone's stream into windows. The result does not depend on how the stream is chunked."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from groundwatch.errors import BadInput
+from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, WINDOW_NS, window_ns
+from groundwatch.model.inputs import BANDS, FRAMES, WAVEFORM_SAMPLES, ZERO
+from groundwatch.seismic.bands import FRAME_S, band_energies, band_levels, frame_length
+from groundwatch.seismic.trace import Trace
+from groundwatch.signals import MAX_RATE_HZ, MIN_RATE_HZ, Condition, Features, Report, Samples
+from groundwatch.site import Preset
+
+# Frame `n` ends at `n * _HOP_NS`. Window `k` holds the FRAMES frames up to `(k + _AHEAD) * _PER_WINDOW`.
+_HOP_NS = (HISTORY_NS + LOOKAHEAD_NS) // FRAMES
+_FRAME_NS = round(FRAME_S * SECOND_NS)
+_PER_WINDOW = WINDOW_NS // _HOP_NS
+_AHEAD = LOOKAHEAD_NS // WINDOW_NS
+#: A source's condition is judged on the frames of `[t - 1, t + 1]`.
+_RECENT = 4 * _PER_WINDOW
+_MAX_VALUE = 1e100
+
+
+class SeismicWindows:
+    def __init__(self, zones: Iterable[str], preset: Preset = "compact") -> None:
+        self._zones = list(zones)
+        self._preset = preset
+        self.trace = Trace()
+        # One column per frame, up to `_last_frame`: the band energies, then whether the frame is clipped.
+        self._frames = np.full((BANDS + 1, FRAMES), np.nan)
+        self._last_frame: int | None = None
+
+    def push(self, samples: Samples) -> list[Report]:
+        """Returns the windows that `samples` completes."""
+        check_samples(samples)
+        if not self.trace.extend(samples):
+            return []
+        # Frames are cut a window at a time, which costs least when chunks are tiny.
+        last = (self.trace.end_ns + 1000) // WINDOW_NS * _PER_WINDOW
+        run_start = self.trace.start_ns // WINDOW_NS * _PER_WINDOW
+        if self._last_frame is None or run_start - self._last_frame > FRAMES:
+            self._frames[:] = np.nan
+            self._last_frame = run_start
+        if last <= self._last_frame:
+            return []
+        frames = np.hstack([self._frames, self._measure(np.arange(self._last_frame + 1, last + 1))])
+        reports = self._reports(frames, self._last_frame // _PER_WINDOW - _AHEAD + 1)
+        self._frames, self._last_frame = frames[:, -FRAMES:].copy(), last
+        self.trace.forget_before(samples.start_ns - 2 * SECOND_NS)
+        return reports
+
+    def finish(self) -> list[Report]:
+        """A window is reported as soon as it is complete, so none is ever held back."""
+        return []
+
+    def _measure(self, numbers: NDArray[np.int64]) -> NDArray[np.float64]:
+        trace, length = self.trace, frame_length(self.trace.rate_hz)
+        starts_ns = numbers * _HOP_NS - _FRAME_NS
+        stops = trace.index(numbers * _HOP_NS)
+        whole = (stops >= length) & (starts_ns >= trace.start_ns - SECOND_NS / trace.rate_hz)
+        measured = np.full((BANDS + 1, len(numbers)), np.nan)
+        if whole.any():
+            frames = sliding_window_view(trace.values, length)[stops[whole] - length]
+            measured[:BANDS, whole] = band_energies(frames, trace.rate_hz).T
+            measured[BANDS, whole] = _clipped(frames)
+        return measured
+
+    def _reports(self, frames: NDArray[np.float64], first_window: int) -> list[Report]:
+        spans = sliding_window_view(frames, FRAMES, axis=1)[:, _PER_WINDOW::_PER_WINDOW].transpose(1, 0, 2)
+        recent = spans[:, :, -_RECENT:]
+        present = np.count_nonzero(recent[:, 0] >= 0, axis=1).tolist()
+        alive = (recent[:, 0] > 0).any(axis=1).tolist()
+        clipped = np.count_nonzero(recent[:, BANDS] == 1, axis=1).tolist()
+        levels = band_levels(spans[:, :BANDS])
+        reports = []
+        for i, window in enumerate(range(first_window, first_window + len(spans))):
+            features = levels[i] if self._preset == "compact" else self._waveform(window)
+            if present[i] < 0.6 * _RECENT or features is None:
+                reports.append(Report(window, Condition.GAP))
+            elif not alive[i]:
+                reports.append(Report(window, Condition.FLAT))
+            else:  # Heavy steps clip a sensitive geophone, so clipped windows are still scored.
+                condition = Condition.CLIPPED if clipped[i] > 0.6 * present[i] else Condition.OK
+                reports.append(Report(window, condition, dict.fromkeys(self._zones, features)))
+        return reports
+
+    def _waveform(self, window: int) -> Features | None:
+        """The paper's input: the second around the window, scaled by its own spread and companded."""
+        import soxr
+
+        values = self.trace.between(window_ns(window - 1), window_ns(window + 1))
+        if len(values) < 0.95 * self.trace.rate_hz:
+            return None
+        values = values - values.mean()
+        values /= np.median(np.abs(values)) or values.std() or 1.0
+        resampled = np.resize(soxr.resample(values, len(values), WAVEFORM_SAMPLES), (1, WAVEFORM_SAMPLES))
+        return np.clip(ZERO + 20 * np.arcsinh(resampled), 1, 255).astype(np.uint8)
+
+
+def _clipped(frames: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Whether most of each frame sits on its two extremes, which a few counts of noise also would."""
+    frames = frames[:, :: max(1, frames.shape[1] // 12)]
+    low, high = frames.min(axis=1, keepdims=True), frames.max(axis=1, keepdims=True)
+    on_rails = np.count_nonzero((frames == low) | (frames == high), axis=1)
+    return (on_rails > 0.6 * frames.shape[1]) & ~np.isin((high - low)[:, 0], (0, 1, 2, 3))
+
+
+def check_samples(samples: Samples) -> None:
+    if not MIN_RATE_HZ * 0.99 <= samples.rate_hz <= MAX_RATE_HZ * 1.01:
+        raise BadInput(f"the rate is {samples.rate_hz:g} Hz; it must be {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+    if not (usable := np.abs(samples.values) < _MAX_VALUE).all():
+        index = int(np.argmin(usable))
+        raise BadInput(f"sample {index} is {samples.values[index]}; leave out missing samples instead")

@@ -1,0 +1,86 @@
+"""The simulated training sets. Each is a range of seeds, made in parallel and kept on disk in shards."""
+
+import multiprocessing
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from groundwatch.grid import WINDOW_S
+from groundwatch.progress import track
+from groundwatch.signals import ZoneWindow
+from groundwatch.simulator import streams
+from groundwatch.simulator.scene import Scene, field, yard
+from groundwatch.site import Preset
+from groundwatch.training.examples import Examples
+
+#: Seeds from here up are for training, so that no site made with `simulate --seed N` below it has been seen.
+FIRST_SEED = 1 << 40
+_RATES_HZ = (50, 100, 100, 100, 125, 200, 250, 250, 500, 500, 1000, 1000)
+_FPS = (4, 4, 4, 4, 4, 4, 4, 5, 6, 2)
+
+
+def ground_scene(seed: int) -> Scene:
+    rng = np.random.default_rng(seed)
+    return field(seed, 63, geophones=1, cameras=0, rate_hz=float(rng.choice(_RATES_HZ)), people=1.25)
+
+
+def yard_scene(seed: int) -> Scene:
+    return yard(seed, 14, float(np.random.default_rng(seed).choice(_FPS)))
+
+
+def field_scene(seed: int) -> Scene:
+    """A corner of a site, with frames cut down to the band that holds its zones."""
+    rng = np.random.default_rng(seed)
+    cameras, rate_hz, fps = int(rng.integers(1, 5)), float(rng.choice(_RATES_HZ)), float(rng.choice(_FPS))
+    return field(seed, 20, geophones=4, cameras=cameras, rate_hz=rate_hz, size_wh=(480, 128), fps=fps, people=1.3)
+
+
+@dataclass(frozen=True)
+class Kind:
+    number: int
+    scene: Callable[[int], Scene]
+    scenes_per_shard: int
+    #: Neighbouring windows overlap and are nearly alike, so only one in this many is kept.
+    stride: int
+
+
+KINDS = {
+    "ground": Kind(0, ground_scene, 200, 2),
+    "yard": Kind(1, yard_scene, 50, 3),
+    "field": Kind(2, field_scene, 20, 2),
+}
+
+
+def labelled(scene: Scene, preset: Preset, stride: int = 1) -> Iterator[tuple[ZoneWindow, bool]]:
+    times_s = np.arange(0, scene.seconds + 1, WINDOW_S)
+    labels = {zone: scene.positive(zone, times_s) for zone in scene.zones}
+    phases = {zone: i + scene.seed for i, zone in enumerate(scene.zones)}
+    for window in streams.windows(scene, preset):
+        if window.window >= 0 and (window.window + phases[window.zone]) % stride == 0:
+            yield window, bool(labels[window.zone][window.window])
+
+
+def simulate_set(kind: str, scenes: int, seed: int, preset: Preset, folder: Path, jobs: int | None = None) -> Examples:
+    size = KINDS[kind].scenes_per_shard
+    first = FIRST_SEED + (seed * len(KINDS) + KINDS[kind].number) * (1 << 24)
+    shards = {
+        folder / f"{preset}-{kind}-{seed}-{start}-{min(start + size, scenes)}.npz": range(first + start, first + min(start + size, scenes))
+        for start in range(0, scenes, size)
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    if missing := [(kind, seeds, preset, path) for path, seeds in shards.items() if not path.exists()]:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+            for _ in track(pool.map(_make_shard, *zip(*missing, strict=True)), f"Simulating {kind}s", len(missing)):
+                pass
+    return Examples.join([Examples.load(path) for path in shards])
+
+
+def _make_shard(kind: str, seeds: range, preset: Preset, path: Path) -> None:
+    import cv2
+
+    cv2.setNumThreads(1)
+    recipe = KINDS[kind]
+    Examples.join([Examples.of(labelled(recipe.scene(seed), preset, recipe.stride), preset) for seed in seeds]).save(path)
