@@ -8,6 +8,8 @@ WINDOW_S = WINDOW_NS / SECOND_NS
 #: A window at `t` uses data from `t - HISTORY_NS` to `t + LOOKAHEAD_NS`, and nothing else.
 LOOKAHEAD_NS = SECOND_NS
 HISTORY_NS = 5 * SECOND_NS
+#: Of a camera's pictures, the first in each slot is used.
+SLOT_NS = WINDOW_NS // 2
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

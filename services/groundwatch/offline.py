@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, repeat
 
+from groundwatch.errors import BadInput
 from groundwatch.signals import Frame, Report, Samples, ZoneWindow, zone_window
 from groundwatch.site import Site
 
@@ -16,12 +17,18 @@ def seismic_reports(site: Site, name: str, chunks: Iterable[Samples]) -> Iterato
         yield from windows.push(chunk)
 
 
-def flow_reports(site: Site, name: str, frames: Iterable[Frame]) -> Iterator[Report]:
+def flow_reports(site: Site, name: str, frames: Iterable[Frame], damaged: list[str] | None = None) -> Iterator[Report]:
+    """A frame that cannot be decoded is skipped, and the reason is added to `damaged`."""
     from groundwatch.flow.windows import FlowWindows
 
     windows = FlowWindows(name, site.cameras[name], site.zones_of(name), site.preset)
     for frame in frames:
-        yield from windows.push([frame])
+        try:
+            yield from windows.push([frame])
+        except BadInput as error:
+            if damaged is None:
+                raise
+            damaged.append(str(error))
     yield from windows.finish()
 
 

@@ -4,18 +4,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import av
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from groundwatch.errors import BadInput, OverLimit
 from groundwatch.grid import SECOND_NS
+from groundwatch.pictures import Gray, luma
 from groundwatch.signals import MAX_FRAME_PIXELS, Encoding, Frame
 
-Gray = NDArray[np.uint8]
-
 _CODECS = {"h264": "h264", "h265": "hevc", "jpeg": "mjpeg"}
-_LUMA_FIRST = {"gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 _NANOSECOND = Fraction(1, SECOND_NS)
 
 
@@ -26,15 +22,6 @@ class Picture:
 
     def gray(self) -> Gray:
         return self.source if isinstance(self.source, np.ndarray) else luma(self.source)
-
-
-def luma(frame: av.VideoFrame) -> Gray:
-    plane = (frame if frame.format.name in _LUMA_FIRST else frame.reformat(format="gray")).planes[0]
-    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
-
-
-def shrink(gray: Gray, size_wh: tuple[int, int]) -> Gray:
-    return np.asarray(cv2.resize(gray, size_wh, interpolation=cv2.INTER_AREA))
 
 
 class Decoder:

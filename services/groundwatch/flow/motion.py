@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from groundwatch.flow.decode import Gray
+from groundwatch.pictures import Gray
 
 Map = NDArray[Any]
 
 #: On a log scale a change of light is an offset. The added 32 keeps noise in darkness small.
 _LOG = (np.log(np.arange(256) + 32.0) * 128).astype(np.float32)
-_FLOW_WINDOW = (5, 5)
+_FLOW_WINDOW_PX = 5
 #: Pulls flow towards zero where there is no texture to measure it by.
 _REGULARISER = 4.0
 _SHAKE_PX = 0.03
@@ -45,13 +45,17 @@ class Shot:
     def landmarks(self) -> Map:
         """The most textured point in each cell of a grid, so that no one object can outvote the scene."""
         gx, gy = self.gradient
-        corner = cv2.min(cv2.blur(np.abs(gx), (5, 5)), cv2.blur(np.abs(gy), (5, 5)))
+        corner = cv2.min(smooth(np.abs(gx), 5), smooth(np.abs(gy), 5))
         rows, cols = 5, 7
         height, width = (corner.shape[0] - 8) // rows, (corner.shape[1] - 8) // cols
         cells = corner[4 : 4 + rows * height, 4 : 4 + cols * width].reshape(rows, height, cols, width)
         y, x = np.divmod(cells.transpose(0, 2, 1, 3).reshape(rows, cols, -1).argmax(axis=2), width)
         points = np.stack([x + np.arange(cols) * width, y + np.arange(rows)[:, None] * height], axis=2)
         return (points.reshape(-1, 1, 2) + 4).astype(np.float32)
+
+
+def smooth(picture: Map, size: int) -> Map:
+    return cv2.blur(picture, (size, size))
 
 
 def _gradient(level: Map) -> tuple[Map, Map]:
@@ -86,7 +90,7 @@ def _shake(shot: Shot, other: Shot, change: Map) -> Map | None:
     if tracked.sum() < 8:
         return None
     before, after = shot.landmarks[tracked], found[tracked]
-    if np.quantile(np.linalg.norm(after - before, axis=2), 0.35) < _SHAKE_PX:
+    if np.mean(np.linalg.norm(after - before, axis=2) < _SHAKE_PX) > 0.35:
         return None  # Something large moves in front of a scene that holds still.
     return cv2.estimateAffinePartial2D(before, after, method=cv2.LMEDS, maxIters=50)[0]
 
@@ -102,7 +106,7 @@ def flow_terms(shot: Shot, change: Map) -> list[Map]:
     """The five local sums of dense Lucas-Kanade. They are smooth, so they can be sampled before solving."""
     gx, gy = shot.gradient
     pairs = ((gx, gx), (gx, gy), (gy, gy), (gx, change), (gy, change))
-    return [cv2.blur(cv2.multiply(a, b), _FLOW_WINDOW) for a, b in pairs]
+    return [smooth(cv2.multiply(a, b), _FLOW_WINDOW_PX) for a, b in pairs]
 
 
 def solve_flow(xx: Map, xy: Map, yy: Map, xt: Map, yt: Map) -> tuple[Map, Map]:
@@ -113,4 +117,4 @@ def solve_flow(xx: Map, xy: Map, yy: Map, xt: Map, yt: Map) -> tuple[Map, Map]:
 
 
 def strength(change: Map) -> Map:
-    return cv2.blur(np.abs(change), (3, 3))
+    return smooth(np.abs(change), 3)

@@ -40,11 +40,10 @@ class Tiles:
         self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
         self.place = np.clip(ZERO * (2 - np.stack([place_x, place_y], axis=1)), 0, 255).astype(np.uint8)
         # Tiles lie along the rows: `remap` takes at most 32,767 of either.
-        working = [(axis / self.scale - 0.5).reshape(len(grids), -1) for axis in (x, y)]
-        self._maps = cv2.convertMaps(working[0], working[1], cv2.CV_16SC2)
+        self._x, self._y = ((axis / self.scale - 0.5).reshape(len(grids), -1) for axis in (x, y))
 
     def sample(self, picture: Map) -> Map:
-        cells = cv2.remap(picture, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        cells = cv2.remap(picture, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return cells.reshape(self.watched.shape)
 
     def _cell_px(self, width: float, height: float) -> float:

@@ -8,16 +8,15 @@ import cv2
 import numpy as np
 
 from groundwatch.flow import motion
-from groundwatch.flow.decode import Decoder, Picture, shrink
+from groundwatch.flow.decode import Decoder, Picture
+from groundwatch.pictures import shrink
 from groundwatch.flow.motion import Map, Shot
 from groundwatch.flow.tiles import Tiles
-from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, WINDOW_NS, window_ns
+from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, SLOT_NS, WINDOW_NS, window_ns
 from groundwatch.model.inputs import SHAPES, ZERO, Channel
 from groundwatch.signals import Condition, Features, Frame, Report
 from groundwatch.site import Camera, Preset, Zone
 
-#: The first picture of each slot is used.
-SLOT_NS = WINDOW_NS // 2
 #: Pictures further apart than this are not compared.
 _MAX_STEP_NS = 1_300_000_000
 _FROZEN_NS = 30 * SECOND_NS
@@ -149,8 +148,8 @@ class FlowWindows:
         past = [step for step in self._steps if step.end_ns <= now_ns - LOOKAHEAD_NS] or steps
         put(Channel.CHANGE_USUAL, _total(step.change for step in past), len(past))
         before, after = (np.abs(motion.difference(shot, self.shots[end])) for end in (0, -1))
-        put(Channel.OUTLINE, tiles.sample(cv2.blur(cv2.min(before, after), (2, 2))), 1)
-        put(Channel.ARRIVED, tiles.sample(cv2.blur(before, (3, 3))), 1)
+        put(Channel.OUTLINE, tiles.sample(motion.smooth(cv2.min(before, after), 3)), 1)
+        put(Channel.ARRIVED, tiles.sample(motion.smooth(before, 3)), 1)
         put(Channel.TEXTURE, np.sqrt(np.abs(steps[len(steps) // 2].texture)), 1)
         features[:, Channel.PLACE_X :] = tiles.place
         return features

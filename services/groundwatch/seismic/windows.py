@@ -10,7 +10,7 @@ from groundwatch.errors import BadInput
 from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, WINDOW_NS, window_ns
 from groundwatch.model.inputs import BANDS, FRAMES, WAVEFORM_SAMPLES, ZERO
 from groundwatch.seismic.bands import FRAME_S, band_energies, band_levels, frame_length
-from groundwatch.seismic.trace import Trace
+from groundwatch.seismic.trace import ROUNDING_NS, Trace
 from groundwatch.signals import MAX_RATE_HZ, MIN_RATE_HZ, Condition, Features, Report, Samples
 from groundwatch.site import Preset
 
@@ -29,34 +29,40 @@ class SeismicWindows:
         self._zones = list(zones)
         self._preset = preset
         self.trace = Trace()
-        # One column per frame, up to `_last_frame`: the band energies, then whether the frame is clipped.
-        self._frames = np.full((BANDS + 1, FRAMES), np.nan)
-        self._last_frame: int | None = None
+        # A column for each frame up to `_last_frame`: its band energies, then whether it is clipped.
+        # The first FRAMES columns are those of the last window that was reported.
+        self._frames = np.empty((BANDS + 1, 0))
+        self._last_frame = 0
 
     def push(self, samples: Samples) -> list[Report]:
         """Returns the windows that `samples` completes."""
-        check_samples(samples)
-        if not self.trace.extend(samples):
+        _check(samples)
+        samples, joined = self.trace.admit(samples)
+        if not len(samples.values):
             return []
-        # Frames are cut a window at a time, which costs least when chunks are tiny.
-        last = (self.trace.end_ns + 1000) // WINDOW_NS * _PER_WINDOW
-        run_start = self.trace.start_ns // WINDOW_NS * _PER_WINDOW
-        if self._last_frame is None or run_start - self._last_frame > FRAMES:
-            self._frames[:] = np.nan
-            self._last_frame = run_start
-        if last <= self._last_frame:
+        if not joined:
+            self._begin_run(samples.start_ns)
+        self.trace.extend(samples, joined)
+        # Frames are measured a window at a time, which costs least when chunks are tiny.
+        last_window = (self.trace.end_ns + ROUNDING_NS) // WINDOW_NS - _AHEAD
+        if not self._measure_until((last_window + _AHEAD) * _PER_WINDOW):
             return []
-        frames = np.hstack([self._frames, self._measure(np.arange(self._last_frame + 1, last + 1))])
-        reports = self._reports(frames, self._last_frame // _PER_WINDOW - _AHEAD + 1)
-        self._frames, self._last_frame = frames[:, -FRAMES:].copy(), last
-        self.trace.forget_before(samples.start_ns - 2 * SECOND_NS)
+        reports = self._reports(last_window)
+        self._frames = self._frames[:, -FRAMES:].copy()
+        self.trace.forget_before(self.trace.end_ns - 3 * SECOND_NS)
         return reports
 
-    def finish(self) -> list[Report]:
-        """A window is reported as soon as it is complete, so none is ever held back."""
-        return []
+    def _begin_run(self, start_ns: int) -> None:
+        if len(self.trace.values) and start_ns - self.trace.end_ns < HISTORY_NS:
+            self._measure_until(self.trace.end_ns // _HOP_NS)
+        else:
+            self._frames = np.full((BANDS + 1, FRAMES), np.nan)
+            self._last_frame = start_ns // WINDOW_NS * _PER_WINDOW
 
-    def _measure(self, numbers: NDArray[np.int64]) -> NDArray[np.float64]:
+    def _measure_until(self, last_frame: int) -> bool:
+        if last_frame <= self._last_frame:
+            return False
+        numbers = np.arange(self._last_frame + 1, last_frame + 1)
         trace, length = self.trace, frame_length(self.trace.rate_hz)
         starts_ns = numbers * _HOP_NS - _FRAME_NS
         stops = trace.index(numbers * _HOP_NS)
@@ -66,17 +72,18 @@ class SeismicWindows:
             frames = sliding_window_view(trace.values, length)[stops[whole] - length]
             measured[:BANDS, whole] = band_energies(frames, trace.rate_hz).T
             measured[BANDS, whole] = _clipped(frames)
-        return measured
+        self._frames, self._last_frame = np.hstack([self._frames, measured]), last_frame
+        return True
 
-    def _reports(self, frames: NDArray[np.float64], first_window: int) -> list[Report]:
-        spans = sliding_window_view(frames, FRAMES, axis=1)[:, _PER_WINDOW::_PER_WINDOW].transpose(1, 0, 2)
+    def _reports(self, last_window: int) -> list[Report]:
+        spans = sliding_window_view(self._frames, FRAMES, axis=1)[:, _PER_WINDOW::_PER_WINDOW].transpose(1, 0, 2)
         recent = spans[:, :, -_RECENT:]
         present = np.count_nonzero(recent[:, 0] >= 0, axis=1).tolist()
         alive = (recent[:, 0] > 0).any(axis=1).tolist()
         clipped = np.count_nonzero(recent[:, BANDS] == 1, axis=1).tolist()
         levels = band_levels(spans[:, :BANDS])
         reports = []
-        for i, window in enumerate(range(first_window, first_window + len(spans))):
+        for i, window in enumerate(range(last_window + 1 - len(spans), last_window + 1)):
             features = levels[i] if self._preset == "compact" else self._waveform(window)
             if present[i] < 0.6 * _RECENT or features is None:
                 reports.append(Report(window, Condition.GAP))
@@ -108,9 +115,13 @@ def _clipped(frames: NDArray[np.float64]) -> NDArray[np.bool_]:
     return (on_rails > 0.6 * frames.shape[1]) & ~np.isin((high - low)[:, 0], (0, 1, 2, 3))
 
 
-def check_samples(samples: Samples) -> None:
-    if not MIN_RATE_HZ * 0.99 <= samples.rate_hz <= MAX_RATE_HZ * 1.01:
-        raise BadInput(f"the rate is {samples.rate_hz:g} Hz; it must be {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+def check_rate(rate_hz: float) -> None:
+    if not MIN_RATE_HZ * 0.99 <= rate_hz <= MAX_RATE_HZ * 1.01:
+        raise BadInput(f"the rate is {rate_hz:g} Hz; it must be {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+
+
+def _check(samples: Samples) -> None:
+    check_rate(samples.rate_hz)
     if not (usable := np.abs(samples.values) < _MAX_VALUE).all():
         index = int(np.argmin(usable))
         raise BadInput(f"sample {index} is {samples.values[index]}; leave out missing samples instead")

@@ -16,7 +16,7 @@ _TICK_S = 0.1
 _GAITS = {
     "walk": ((0.9, 1.8), (1.45, 2.25), 1.0),
     "run": ((2.3, 4.0), (2.4, 3.1), 1.35),
-    "creep": ((0.4, 0.8), (0.95, 1.4), 0.7),
+    "creep": ((0.4, 0.8), (1.0, 1.4), 0.8),
 }
 
 
@@ -52,11 +52,12 @@ class Crossing:
     reach_m: float
 
 
-def people(rng: Generator, crossing: Crossing, gait: Gait | None = None) -> list[Actor]:
+def people(rng: Generator, crossing: Crossing, gait: Gait | None = None, dawdling: bool = False) -> list[Actor]:
     """One person or, at times, a group that keeps together."""
-    speeds, cadences, force = _GAITS[gait or str(rng.choice(list(_GAITS), p=(0.76, 0.12, 0.12)))]
+    speeds, cadences, force = _GAITS[gait or str(rng.choice(list(_GAITS), p=(0.8, 0.12, 0.08)))]
     pace = rng.random()
-    times_s, xy_m, moving = _travel(rng, crossing, np.interp(pace, (0, 1), speeds), 0.22, pause_share=0.02)
+    turning, pause_share = (0.9, 0.3) if dawdling else (0.22, 0.01)
+    times_s, xy_m, moving = _travel(rng, crossing, np.interp(pace, (0, 1), speeds), turning, pause_share)
     group = []
     for member in range(rng.choice((1, 2, 3), p=(0.8, 0.14, 0.06))):
         cadence = np.interp(pace + rng.normal(0, 0.2), (0, 1), cadences)

@@ -26,7 +26,7 @@ class Film:
         self.times_s = times_s = np.arange(round(scene.seconds * lens.fps)) / lens.fps
         shape = view.picture.shape
         shadow = (rng.uniform(-1.2, 1.2), rng.uniform(0, 0.6) * (rng.random() < 0.5) * (not weather.darkness))
-        self._figures = [Figure(actor, lens, view.ground_shade, shadow) for actor in scene.actors]
+        self._figures = [Figure(actor, lens, view.ground_shade, shadow, scene.harsh) for actor in scene.actors]
 
         # Wind: broad sways and fine flutter, each a pattern over the view times a curve over time.
         gusts = weather.wind * np.exp(0.45 * wander(rng, times_s, 4))
@@ -37,8 +37,17 @@ class Film:
             pattern = np.stack([blotches(rng, shape, size_px) * bend * share for share in (0.7, 0.35)], axis=2)
             self._sways.append((pattern, gusts * wander(rng, times_s, period_s * rng.uniform(0.5, 1.5))))
 
+        if lens.horizon_px > 8:  # Clouds drift.
+            drift = np.zeros_like(self._rest)
+            drift[: int(lens.horizon_px), :, 0] = (view.cover_row[: int(lens.horizon_px)] < 0) * rng.normal(0, 0.5)
+            self._sways.append((drift, 20 * np.sin(times_s / 20)))
+
         # Light: clouds and switching lamps change part of the view, and exposure hunts after them.
         self._patches = np.tanh(blotches(rng, shape, log_uniform(rng, 25, 200), 2) * log_uniform(rng, 0.7, 4))
+        # Sunshine also sharpens what is there, and casts hard shadows.
+        relief = np.log(np.abs(view.picture) + 20) - np.log(np.abs(cv2.blur(view.picture, (15, 15))) + 20)
+        shadows = blotches(rng, shape, log_uniform(rng, 5, 30), 2) > rng.uniform(1, 3)
+        self._patches = np.clip(self._patches + rng.uniform(0, 2) * relief - shadows, -1.3, 1.3)
         self._shading = rng.choice((0, 0.12, 0.3), p=(0.5, 0.3, 0.2)) * wander(rng, times_s, log_uniform(rng, 1, 8))
         self._exposure = rng.uniform(0, 0.15) * wander(rng, times_s, log_uniform(rng, 1, 8))
         for at_s in arrivals(rng, rng.choice((0.005, 0.08)), 0, scene.seconds):
@@ -55,6 +64,7 @@ class Film:
         tempo_s = log_uniform(rng, 0.07, 0.7)
         bouts = shaky * np.exp(0.4 * wander(rng, times_s, 3))
         self._shake = np.stack([bouts * wander(rng, times_s, tempo_s) for _ in range(3)], axis=1)
+        self.quantiser = int(rng.integers(18, 30 if scene.harsh else 26))
         self._focus_px = log_uniform(rng, 0.35, 0.9)
         grain = log_uniform(rng, 0.5, 3) + 5 * weather.darkness * rng.random()
         self._grain = grain * blotches(rng, (shape[0] + 64, shape[1] + 64), rng.choice((1.0, 1.0, 1.7)))
@@ -119,7 +129,7 @@ def encode(film: Film, stream: av.VideoStream | av.VideoCodecContext) -> Iterato
     codec.time_base, codec.framerate = Fraction(1, _CLOCK_HZ), Fraction(lens.fps).limit_denominator(1001)
     codec.gop_size, codec.max_b_frames, codec.thread_count = round(2 * lens.fps), 0, 1
     # The encoder spends more on each frame when there are few, so the quantiser is bounded as well.
-    quality = 23 + int(lens.focal_px * 1000) % 8
+    quality = film.quantiser
     codec.options = {"preset": "superfast", "tune": "zerolatency", "crf": str(quality), "qmin": str(quality)}
     planes = np.full((lens.height * 3 // 2, lens.width), 128, np.uint8)
     for time_s, picture in zip(film.times_s, film.pictures(), strict=True):

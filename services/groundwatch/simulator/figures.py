@@ -14,12 +14,12 @@ Stroke = tuple[float, float, float, float, float, float]
 class Figure:
     """One actor as one camera sees it."""
 
-    def __init__(self, actor: Actor, lens: Lens, ground_shade: float, shadow: tuple[float, float]) -> None:
+    def __init__(self, actor: Actor, lens: Lens, ground_shade: float, shadow: tuple[float, float], drab: bool) -> None:
         self.actor, self._lens, self._shadow = actor, lens, shadow
         rng = np.random.default_rng(actor.look)
         # Clothes are mostly darker than the ground, and some nearly match it.
-        contrast = rng.choice((-1, 1), 3, p=(0.68, 0.32)) * rng.uniform(0.12, 1.0, 3)
-        if rng.random() < 0.5 or actor.kind == "animal":
+        contrast = rng.choice((-1, 1), 3, p=(0.75, 0.25)) * rng.uniform(0.15 if drab else 0.5, 1.0, 3)
+        if rng.random() < (0.5 if drab else 0.8) or actor.kind == "animal":
             contrast[1:] = contrast[0] * rng.uniform(0.7, 1.2, 2)
         self._shades = np.clip(ground_shade * np.exp(contrast * np.where(contrast < 0, 1.6, 0.7)), 4, 255)
         self._build = log_uniform(rng, 0.85, 1.35)

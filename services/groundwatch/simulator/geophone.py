@@ -13,7 +13,7 @@ from groundwatch.simulator.scene import Scene
 
 def record(scene: Scene, name: str, ground: Ground | None = None) -> Array:
     """Integer counts at `scene.rate_hz`, with the sensor's own gain, polarity, offset and clipping."""
-    ground = ground or Ground.draw(scene.rng("ground"), scene.rate_hz)
+    ground = ground or Ground.draw(scene.rng("ground"), scene.rate_hz, scene.harsh)
     rng = scene.rng(name)
     times_s = np.arange(int(scene.seconds * RATE_HZ) + 8) / RATE_HZ
     # Real background is not steady: it swells over seconds and flickers within one.
@@ -25,9 +25,9 @@ def record(scene: Scene, name: str, ground: Ground | None = None) -> Array:
     if scene.weather.rain:
         tremors.rain(rng, ground, signal, scene.weather.rain)
     for tremor, share in tremors.TREMORS:
-        if rng.random() < share:
+        if rng.random() < share * (1.3 if scene.harsh else 0.22):
             tremor(rng, ground, signal)
-    coupling = rng.lognormal(0, 0.08)
+    coupling = rng.lognormal(0, 0.05)
     joints_m = scene.geophones[name] + rng.normal(0, 14, (rng.integers(0, 6), 2))
     for actor in scene.actors:
         own = scene.rng(name, str(actor.look))
@@ -41,7 +41,7 @@ def record(scene: Scene, name: str, ground: Ground | None = None) -> Array:
 def _tread(rng: Generator, ground: Ground, signal: Array, actor: Actor, spot_m: Array, coupling: float) -> None:
     times_s = actor.footfalls_s()
     distance_m = np.linalg.norm(actor.at(times_s) - spot_m, axis=-1)
-    force = actor.force * coupling * rng.lognormal(0, rng.uniform(0.1, 0.35), len(times_s))
+    force = actor.force * coupling * rng.lognormal(0, rng.uniform(0.08, 0.3), len(times_s))
     odd = np.arange(len(times_s)) % 2
     if actor.kind == "person":
         force *= 1 + rng.uniform(-0.15, 0.15) * (2 * odd - 1)

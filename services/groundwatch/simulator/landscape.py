@@ -40,7 +40,7 @@ class Landscape:
             view._building(rng, int(row))
         for row in np.sort(rng.uniform(max(horizon, 0), lens.height, rng.poisson(lens.width * rng.uniform(0, 0.05)))):
             view._bush(rng, row, log_uniform(rng, 0.4, 2.2) * float(scale[int(row), 0]))
-        for _ in range(rng.poisson(0.5)):  # A tree or a branch near the camera.
+        for _ in range(rng.poisson(5 if rng.random() < 0.12 else 0.4)):  # Trees and branches near the camera.
             view._bush(rng, lens.height * rng.uniform(0.1, 0.7), min(lens.height, 200) * rng.uniform(0.1, 0.4), 1e4)
         for _ in range(rng.poisson(1.5)):
             view._pole(rng, int(rng.uniform(max(horizon, 0), lens.height)))
@@ -64,7 +64,7 @@ class Landscape:
         wall = np.s_[rows, left : left + int(log_uniform(rng, 10, width / 2))]
         y, x = np.indices(self.picture[wall].shape)
         self.picture[wall] = np.where((x % pitch < pitch / 2) & (y % pitch < pitch / 2), *rng.uniform(20, 220, 2))
-        self.bend[wall] = 0
+        self.bend[wall], self.cover_row[wall] = 0, row
 
     def _bush(self, rng: Generator, row: float, radius_px: float, stands_on: float | None = None) -> None:
         height, width = self.picture.shape
@@ -74,10 +74,10 @@ class Landscape:
         y, x = np.ogrid[:height, :width]
         spread = ((x[:, patch[1]] - column) / wide) ** 2 + ((y[patch[0]] - row + radius_px) / radius_px) ** 2
         leaves = _texture(rng, spread.shape)
-        inside = spread + 0.3 * leaves < 0.8
+        inside = spread + rng.uniform(0.2, 0.6) * _texture(rng, spread.shape) < 0.75
         self.picture[patch][inside] = (rng.uniform(25, 130) * np.exp(rng.uniform(0.15, 0.6) * leaves))[inside]
         self.cover_row[patch][inside] = stands_on or row
-        self.bend[patch][spread < 1.1] = min(radius_px * rng.uniform(0.02, 0.2), 5)
+        self.bend[patch][spread < 1.3] = min(radius_px * rng.uniform(0.02, 0.2), 5)
 
     def _pole(self, rng: Generator, row: int) -> None:
         scale, column = float(self.scale[row, 0]), int(rng.integers(self.picture.shape[1]))

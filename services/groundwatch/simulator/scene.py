@@ -27,7 +27,7 @@ class Weather:
         def sometimes(share: float) -> float:
             return rng.uniform(0.3, 1) * (rng.random() < share)
 
-        return cls(wind=rng.beta(1.1, 1.5), rain=sometimes(0.12), fog=sometimes(0.1), darkness=sometimes(0.25))
+        return cls(wind=rng.beta(1.1, 1.5), rain=sometimes(0.1), fog=sometimes(0.06), darkness=sometimes(0.2))
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Scene:
     lenses: dict[str, Lens]
     zones: dict[str, Zone]
     actors: list[Actor]
+    #: Harder than the paper's field, for training: fainter steps, drabber clothes and more nuisance.
+    harsh: bool = False
 
     def rng(self, *part: str) -> Generator:
         """An independent stream for each part, so that leaving one out changes no other."""
@@ -82,6 +84,7 @@ def field(
     size_wh: tuple[int, int] = (640, 360),
     fps: float = 30,
     people: float = 1.0,
+    harsh: bool = False,
 ) -> Scene:
     """Geophones on a grid, watched from 50 to 140 m. At `people=1` about a fifth of windows are positive."""
     rng = np.random.default_rng([seed, 1])
@@ -106,8 +109,9 @@ def field(
         for name, spot in places.items()
     }
     reach_m = half_m + ZONE_RADIUS_M + 3
-    cast = _cast(rng, seconds, reach_m, reach_m + 25, people * reach_m * 0.00072)
-    return Scene(seed, seconds, Weather.draw(rng), rate_hz, places, lenses, zones, cast)
+    animals_per_s = reach_m * rng.choice((0.00002, 0.00012)) * (6 if harsh else 1)
+    cast = _cast(rng, seconds, reach_m, reach_m + 25, people * reach_m * 0.00073, animals_per_s, _traffic(rng))
+    return Scene(seed, seconds, Weather.draw(rng), rate_hz, places, lenses, zones, cast, harsh)
 
 
 def yard(seed: int, seconds: float, fps: float) -> Scene:
@@ -116,24 +120,39 @@ def yard(seed: int, seconds: float, fps: float) -> Scene:
     width = int(rng.choice((96, 128, 192, 256, 320)))
     height = width * int(rng.choice((9, 12))) // 32 * 2
     person_px = log_uniform(rng, 6, min(0.3 * width, 70))
+    roadside = rng.random() < 0.15
+    if roadside:
+        person_px = log_uniform(rng, 0.06 * width, 0.25 * width)
     distance_m = float(np.clip(1.7 * width * rng.uniform(0.9, 2.0) / person_px, 9, 140))
     mast_m = max(2.5, distance_m * log_uniform(rng, 0.08, 0.6))
     lens = Lens(distance_m, 0.0, mast_m, person_px * distance_m / 1.7, width, height, fps)
     zones = {}
-    for i in range(6):
+    for i in range(12):
         tall = int(min(log_uniform(rng, 14, 52), height))
         wide = int(np.clip(tall * log_uniform(rng, 0.8, 2.6), 12, min(104, width)))
         top = np.clip(rng.uniform(max(lens.horizon_px, 0) - tall, height - tall), 0, None)
         box = Box(int(rng.integers(width - wide + 1)), int(top), wide, tall)
         zones[f"zone{i + 1:02}"] = Zone(regions={"cam1": box})
     reach_m = width / 2 * distance_m / lens.focal_px
-    crowd = rng.choice((0.0, 0.12, 0.3), p=(0.3, 0.45, 0.25))
-    cast = _cast(rng, seconds, reach_m, 2 * reach_m + 4, crowd, bustle=rng.choice((1, 6)))
-    return Scene(seed, seconds, Weather.draw(rng), 0, {}, {"cam1": lens}, zones, cast)
+    crowd = 0.02 if roadside else rng.choice((0.0, 0.12, 0.3), p=(0.2, 0.5, 0.3))
+    traffic = 0.35 if roadside else _traffic(rng)
+    cast = _cast(rng, seconds, reach_m, 2 * reach_m + 4, crowd, rng.choice((0.005, 0.05)), traffic, dawdlers=0.25)
+    return Scene(seed, seconds, Weather.draw(rng), 0, {}, {"cam1": lens}, zones, cast, harsh=rng.random() < 0.4)
+
+
+def _traffic(rng: Generator) -> float:
+    return float(rng.choice((0.002, 0.02, 0.06), p=(0.5, 0.35, 0.15)))
 
 
 def _cast(
-    rng: Generator, seconds: float, half_m: float, reach_m: float, people_per_s: float, bustle: float = 1
+    rng: Generator,
+    seconds: float,
+    half_m: float,
+    reach_m: float,
+    people_per_s: float,
+    animals_per_s: float,
+    vehicles_per_s: float,
+    dawdlers: float = 0.0,
 ) -> list[Actor]:
     """Everybody who crosses within `half_m` of the centre."""
 
@@ -144,9 +163,11 @@ def _cast(
             found.append(Crossing(at_s, aside_m * np.array([-np.sin(heading), np.cos(heading)]), heading, reach_m))
         return found
 
-    cast = [actors.animal(rng, way) for way in crossings(bustle * rng.choice((0.002, 0.012)))]
+    cast = [actors.animal(rng, way) for way in crossings(animals_per_s)]
     heading = rng.uniform(0, 2 * np.pi)
     road_m = rng.uniform(0, 1.3 * half_m) * np.array([-np.sin(heading), np.cos(heading)])
-    for at_s in arrivals(rng, bustle * rng.choice((0.002, 0.02, 0.06), p=(0.5, 0.35, 0.15)), -20, seconds + 20):
+    for at_s in arrivals(rng, vehicles_per_s, -20, seconds + 20):
         cast.append(actors.vehicle(rng, Crossing(at_s, road_m, heading + np.pi * rng.integers(2), 2.5 * reach_m)))
-    return cast + [person for way in crossings(people_per_s) for person in actors.people(rng, way)]
+    for way in crossings(people_per_s):
+        cast += actors.people(rng, way, dawdling=rng.random() < dawdlers)
+    return cast

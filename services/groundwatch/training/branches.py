@@ -57,7 +57,8 @@ class SeismicTrunk(nn.Module):
         codes = codes.float()
         present = codes.clamp(max=1)
         levels = (codes / LEVEL_STEPS - LEVEL_FLOOR) * present / 2
-        return self.layers(torch.cat([levels, present[:, :1]], dim=1).unsqueeze(2)).squeeze(2)
+        picture = torch.cat([levels, present[:, :1]], dim=1).unsqueeze(2)
+        return self.layers(picture.contiguous(memory_format=torch.channels_last)).squeeze(2)
 
 
 class VisualTrunk(nn.Module):
@@ -79,7 +80,7 @@ class VisualTrunk(nn.Module):
         )
 
     def forward(self, codes: Tensor) -> Tensor:
-        return self.layers((codes.float() - self.zero) / 48)
+        return self.layers((codes.contiguous(memory_format=torch.channels_last).float() - self.zero) / 48)
 
 
 def compact_trunks() -> Trunks:

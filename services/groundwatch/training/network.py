@@ -32,13 +32,18 @@ def per_tile(module: nn.Module, tiles: Tensor) -> Tensor:
     return result.reshape(tiles.shape[0], tiles.shape[1], result.shape[1], result.shape[2], result.shape[3])
 
 
+def normalise(features: Tensor) -> Tensor:
+    """Keeps the heads' inputs bounded, whatever the trunks are shown."""
+    return features * (features.square().mean(dim=1, keepdim=True) + 1).rsqrt()
+
+
 class SeismicEmbedding(nn.Module):
     def __init__(self, depth: int, steps: int) -> None:
         super().__init__()
         self.mix = nn.Linear(depth * steps, SEISMIC_WIDTH)
 
     def forward(self, z: Tensor) -> Tensor:
-        return self.mix(z.flatten(1)).relu()
+        return normalise(self.mix(z.flatten(1)).relu())
 
 
 class VisualEmbedding(nn.Module):
@@ -47,7 +52,7 @@ class VisualEmbedding(nn.Module):
         self.mix = nn.Conv2d(depth, VISUAL_WIDTH // 2, 1)
 
     def forward(self, x: Tensor, cameras: Tensor) -> Tensor:
-        return pool_cameras(per_tile(self.mix, x).amax(dim=(3, 4)).relu(), cameras)
+        return normalise(pool_cameras(per_tile(self.mix, x).amax(dim=(3, 4)).relu(), cameras))
 
 
 class BilinearEmbedding(nn.Module):
@@ -60,7 +65,7 @@ class BilinearEmbedding(nn.Module):
 
     def forward(self, x: Tensor, z: Tensor, cameras: Tensor) -> Tensor:
         fused = self.fuse(per_tile(self.reduce_visual, x), self.reduce_seismic(z))
-        return pool_cameras(fused.flatten(2, 4).amax(dim=2).relu(), cameras)
+        return normalise(pool_cameras(fused.flatten(2, 4).amax(dim=2).relu(), cameras))
 
 
 class Network(nn.Module):

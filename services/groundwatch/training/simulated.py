@@ -4,6 +4,7 @@ import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +23,9 @@ _RATES_HZ = (50, 100, 100, 100, 125, 200, 250, 250, 500, 500, 1000, 1000)
 _FPS = (4, 4, 4, 4, 4, 4, 4, 5, 6, 2)
 
 
-def ground_scene(seed: int) -> Scene:
+def ground_scene(seed: int, harsh: bool = False) -> Scene:
     rng = np.random.default_rng(seed)
-    return field(seed, 63, geophones=1, cameras=0, rate_hz=float(rng.choice(_RATES_HZ)), people=1.25)
+    return field(seed, 63, geophones=1, cameras=0, rate_hz=float(rng.choice(_RATES_HZ)), people=1.15, harsh=harsh)
 
 
 def yard_scene(seed: int) -> Scene:
@@ -32,10 +33,11 @@ def yard_scene(seed: int) -> Scene:
 
 
 def field_scene(seed: int) -> Scene:
-    """A corner of a site, with frames cut down to the band that holds its zones."""
+    """A site with frames cut down to the band that holds its zones."""
     rng = np.random.default_rng(seed)
-    cameras, rate_hz, fps = int(rng.integers(1, 5)), float(rng.choice(_RATES_HZ)), float(rng.choice(_FPS))
-    return field(seed, 20, geophones=4, cameras=cameras, rate_hz=rate_hz, size_wh=(480, 128), fps=fps, people=1.3)
+    geophones, harsh = int(rng.choice((4, 9, 16))), rng.random() < 0.2
+    cameras, rate_hz, fps = int(rng.choice((1, 1, 2, 3, 4, 4))), float(rng.choice(_RATES_HZ)), float(rng.choice(_FPS))
+    return field(seed, 16, geophones=geophones, cameras=cameras, rate_hz=rate_hz, size_wh=(640, 200), fps=fps, people=1.15, harsh=harsh)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ KINDS = {
     "ground": Kind(0, ground_scene, 200, 2),
     "yard": Kind(1, yard_scene, 50, 3),
     "field": Kind(2, field_scene, 20, 2),
+    "harsh": Kind(3, partial(ground_scene, harsh=True), 200, 2),
 }
 
 

@@ -1,0 +1,77 @@
+"""A small client for programs that send sensor data or listen for alarms."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self, TypeVar
+
+import grpc
+
+from groundwatch import wire
+from groundwatch.channels import DEFAULT_ADDRESS, open_channel
+from groundwatch.signals import Frame, Samples
+from groundwatch.v1 import events_pb2, events_pb2_grpc, sensors_pb2, sensors_pb2_grpc
+from groundwatch.v1.events_pb2 import Alarm, Event, Score
+from groundwatch.v1.sensors_pb2 import Ack
+
+__all__ = ["Ack", "Alarm", "Client", "Event", "Frame", "Samples", "Score"]
+
+Chunk = TypeVar("Chunk", sensors_pb2.SampleChunk, sensors_pb2.VideoChunk)
+
+
+class Client:
+    """Calls raise `grpc.RpcError`, whose `details()` name the cause. It does not reconnect by itself."""
+
+    def __init__(self, address: str = DEFAULT_ADDRESS) -> None:
+        self._channel: grpc.Channel = open_channel(address)
+        self._events = events_pb2_grpc.EventServiceStub(self._channel)
+
+    def send_samples(self, geophone: str, chunks: Iterable[Samples]) -> Ack:
+        """Streams until `chunks` ends, and returns the last acknowledgement."""
+        stub = sensors_pb2_grpc.SeismicServiceStub(self._channel)
+        return _last(stub.StreamSamples(_numbered(geophone, map(wire.sample_chunk, chunks))))
+
+    def send_video(self, camera: str, chunks: Iterable[Sequence[Frame]]) -> Ack:
+        stub = sensors_pb2_grpc.FlowServiceStub(self._channel)
+        return _last(stub.StreamVideo(_numbered(camera, map(wire.video_chunk, chunks))))
+
+    def events(self, cursor: str = "", timeout_s: float | None = None) -> Iterator[Event]:
+        """From now on, after an earlier event's `cursor`, or from `"start"`."""
+        call = self._events.Subscribe(events_pb2.SubscribeRequest(cursor=cursor), timeout=timeout_s)
+        call.initial_metadata()  # Returns once the subscription stands.
+        return call
+
+    def scores(self, timeout_s: float | None = None) -> Iterator[Score]:
+        call = self._events.WatchScores(events_pb2.WatchScoresRequest(), timeout=timeout_s)
+        call.initial_metadata()
+        return (score for batch in call for score in batch.scores)
+
+    def alarms(self, zone: str = "", since_ns: int = 0, until_ns: int = 0) -> Iterator[Alarm]:
+        """Stored alarms, newest first."""
+        request = events_pb2.ListAlarmsRequest(zone=zone, since_ns=since_ns, until_ns=until_ns, page_size=1000)
+        while True:
+            page = self._events.ListAlarms(request)
+            yield from page.alarms
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _numbered(source: str, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    for sequence, chunk in enumerate(chunks, 1):
+        chunk.source, chunk.sequence = source, sequence
+        yield chunk
+
+
+def _last(acks: Iterable[Ack]) -> Ack:
+    last = Ack()
+    for last in acks:  # noqa: B007
+        pass
+    return last

@@ -1,0 +1,54 @@
+"""The flow service's gRPC face."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+import grpc
+
+from groundwatch import wire
+from groundwatch.errors import BadInput, OverLimit
+from groundwatch.flow.windows import FlowWindows
+from groundwatch.serving.ingest import FrontEnd, Ingest, Span
+from groundwatch.serving.process import Process
+from groundwatch.signals import Report
+from groundwatch.site import Site
+from groundwatch.store.align import Aligner
+from groundwatch.v1 import sensors_pb2_grpc
+from groundwatch.v1.sensors_pb2 import Ack, VideoChunk
+
+MAX_CHUNK_FRAMES = 256
+
+
+class CameraStream(FrontEnd[VideoChunk]):
+    def __init__(self, site: Site, name: str) -> None:
+        self._windows = FlowWindows(name, site.cameras[name], site.zones_of(name), site.preset)
+
+    def span(self, chunk: VideoChunk) -> Span:
+        if not chunk.frames:
+            raise BadInput("the chunk has no frames")
+        if len(chunk.frames) > MAX_CHUNK_FRAMES:
+            raise OverLimit(f"the chunk holds {len(chunk.frames)} frames, and the limit is {MAX_CHUNK_FRAMES}")
+        times_ns = [frame.time_ns for frame in chunk.frames]
+        entry_ns = next((frame.time_ns for frame in chunk.frames if wire.is_keyframe(frame)), None)
+        return Span(min(times_ns), max(times_ns), entry_ns)
+
+    async def push(self, chunk: VideoChunk, offset_ns: int) -> list[Report]:
+        # FFmpeg and OpenCV release the interpreter lock, so cameras run side by side.
+        return await asyncio.to_thread(self._windows.push, [wire.to_frame(each, offset_ns) for each in chunk.frames])
+
+    def finish(self) -> list[Report]:
+        return self._windows.finish()
+
+
+class FlowService(sensors_pb2_grpc.FlowServiceServicer):
+    def __init__(self, site: Site, aligner: Aligner) -> None:
+        self._ingest = Ingest[VideoChunk]("camera", site.cameras, lambda name: CameraStream(site, name), aligner)
+
+    async def StreamVideo(self, chunks: AsyncIterator[VideoChunk], context: grpc.aio.ServicerContext) -> AsyncIterator[Ack]:
+        async for ack in self._ingest.handle(chunks, context):
+            yield ack
+
+
+async def install(process: Process) -> None:
+    service = FlowService(process.site, Aligner(process.store, process.site))
+    process.add_service("FlowService", sensors_pb2_grpc.add_FlowServiceServicer_to_server, service)

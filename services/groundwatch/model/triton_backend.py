@@ -1,0 +1,1 @@
+../../../model_repository/groundwatch/1/model.py

@@ -1,0 +1,1 @@
+"""What the gRPC services share: their lifecycle, their errors and the handling of a sensor's stream."""

@@ -1,0 +1,126 @@
+"""Handles one source's stream, the same way for geophones and cameras: number, clock, windows, Redis, ack."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Collection
+from typing import Generic, NamedTuple, TypeVar
+
+import grpc
+from prometheus_client import Counter, Gauge
+
+from groundwatch.clock import Clock
+from groundwatch.errors import BadInput, UnknownName
+from groundwatch.grid import HISTORY_NS, SECOND_NS, window_ns
+from groundwatch.serving.status import errors_as_status
+from groundwatch.signals import Report
+from groundwatch.store.align import Aligner
+from groundwatch.v1.sensors_pb2 import Ack, SampleChunk, VideoChunk
+from groundwatch.wire import BAD_SEQUENCE
+
+Chunk = TypeVar("Chunk", SampleChunk, VideoChunk)
+
+#: What a new stream needs before its first new window: the history, and a margin for framing and reordering.
+_WARM_UP_NS = HISTORY_NS + SECOND_NS
+_EARLIEST_NS, _LATEST_NS = 60 * SECOND_NS, 2**62
+
+STREAMS = Gauge("groundwatch_streams", "Open sensor streams.", ["kind"])
+MESSAGES = Counter("groundwatch_messages", "Sensor messages, by what became of them.", ["kind", "outcome"])
+REPORTS = Counter("groundwatch_source_windows", "Windows cut, by the source's condition.", ["kind", "condition"])
+MISTIMED = Counter("groundwatch_mistimed_windows", "Zone windows that were repeated, late or dropped.", ["outcome"])
+CLOCK_STEPS = Counter("groundwatch_clock_steps", "Steps in sources' clocks.", ["kind"])
+
+
+class Span(NamedTuple):
+    start_ns: int
+    end_ns: int
+    #: The earliest time in the message from which a new stream could begin.
+    entry_ns: int | None
+
+
+class FrontEnd(ABC, Generic[Chunk]):
+    """A stream's state. It lives in the handler, so any replica can take a reconnect."""
+
+    @abstractmethod
+    def span(self, chunk: Chunk) -> Span:
+        """Checks the message, and returns its times as the source stamped them."""
+
+    @abstractmethod
+    async def push(self, chunk: Chunk, offset_ns: int) -> list[Report]: ...
+
+    def finish(self) -> list[Report]:
+        return []
+
+
+class Ingest(Generic[Chunk]):
+    def __init__(self, kind: str, sources: Collection[str], front_end: Callable[[str], FrontEnd[Chunk]], aligner: Aligner) -> None:
+        self.kind, self.aligner = kind, aligner
+        self._sources = sources
+        self._front_end: Callable[[str], FrontEnd[Chunk]] = front_end
+
+    async def handle(self, chunks: AsyncIterator[Chunk], context: grpc.aio.ServicerContext) -> AsyncIterator[Ack]:
+        stream: _Stream[Chunk] | None = None
+        async with errors_as_status(context):
+            with STREAMS.labels(self.kind).track_inprogress():
+                async for chunk in chunks:
+                    try:
+                        stream = stream or self._open(chunk)
+                        yield await stream.take(chunk)
+                    except BadInput:
+                        MESSAGES.labels(self.kind, "refused").inc()
+                        context.set_trailing_metadata([(BAD_SEQUENCE, str(chunk.sequence))])
+                        raise
+                if stream and (reports := stream.front_end.finish()):
+                    yield await stream.store(reports)
+
+    def _open(self, chunk: Chunk) -> "_Stream[Chunk]":
+        if chunk.source not in self._sources:
+            raise UnknownName(f"the site has no {self.kind} called {chunk.source[:64]!r}")
+        return _Stream(self, chunk.source, self._front_end(chunk.source), Clock(chunk.clock_offset_ns))
+
+
+class _Stream(Generic[Chunk]):
+    def __init__(self, ingest: Ingest[Chunk], source: str, front_end: FrontEnd[Chunk], clock: Clock) -> None:
+        self._kind, self._aligner, self._source, self._clock = ingest.kind, ingest.aligner, source, clock
+        self.front_end: FrontEnd[Chunk] = front_end
+        self._ack = Ack()
+        #: The messages from which a new stream could begin, as (sequence, time).
+        self._entries: deque[tuple[int, int]] = deque(maxlen=100_000)
+
+    async def take(self, chunk: Chunk) -> Ack:
+        if chunk.source not in (self._source, ""):
+            raise BadInput(f"this stream carries {self._source!r}; open another for {chunk.source[:64]!r}")
+        if chunk.sequence == 0:
+            raise BadInput("the message has no sequence number; number messages from 1")
+        if chunk.sequence <= self._ack.sequence:
+            MESSAGES.labels(self._kind, "repeated").inc()
+            return self._ack
+        span = self.front_end.span(chunk)
+        stepped = self._clock.place(span.start_ns, span.end_ns, time.time_ns())
+        offset_ns = self._clock.offset_ns
+        if not (abs(span.start_ns) < _LATEST_NS and abs(span.end_ns) < _LATEST_NS and span.start_ns + offset_ns > _EARLIEST_NS):
+            raise BadInput(f"the time {span.start_ns} is not in nanoseconds since 1970")
+        if stepped:
+            CLOCK_STEPS.labels(self._kind).inc()
+        reports = await self.front_end.push(chunk, offset_ns)
+        if span.entry_ns is not None:
+            self._entries.append((chunk.sequence, span.entry_ns + offset_ns))
+        self._ack.sequence, self._ack.clock_offset_ns = chunk.sequence, offset_ns
+        MESSAGES.labels(self._kind, "accepted").inc()
+        return await self.store(reports)
+
+    async def store(self, reports: list[Report]) -> Ack:
+        ack = self._ack
+        if reports:
+            outcome = await self._aligner.put(self._source, reports)
+            for report in reports:
+                REPORTS.labels(self._kind, report.condition).inc()
+            for name, count in outcome._asdict().items():
+                MISTIMED.labels(name).inc(count)
+            ack.stored_until_ns = window_ns(reports[-1].window)
+            ack.dropped_windows += outcome.dropped
+            ack.repeated_windows += outcome.repeated
+        while len(self._entries) > 1 and self._entries[1][1] <= ack.stored_until_ns - _WARM_UP_NS:
+            self._entries.popleft()
+        ack.resume_sequence = self._entries[0][0] if self._entries else ack.sequence + 1
+        return ack

@@ -1,0 +1,66 @@
+"""Every Redis key. The part in braces is a hash tag: keys that a script uses together share one."""
+
+import zlib
+from dataclasses import dataclass
+
+FORMAT_VERSION = 1
+#: Joins names in hash fields. Names hold no control characters.
+SEPARATOR = "\x1f"
+
+#: Hash: the format version, and the number of partitions, which is fixed when Redis is first used.
+LAYOUT = "gw:layout"
+#: Sorted set: scorers by when they last called in.
+SCORERS = "gw:scorers"
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The keys of the zones that share one queue."""
+
+    number: int
+
+    @classmethod
+    def of(cls, zone: str, partitions: int) -> "Partition":
+        return cls(zlib.crc32(zone.encode()) % partitions)
+
+    def key(self, name: str) -> str:
+        return f"gw:{{p{self.number}}}:{name}"
+
+    @property
+    def aligning(self) -> list[str]:
+        """For align.lua, which describes them."""
+        return [self.key(name) for name in ("parts", "marks", "waiting", "arrivals", "queue")]
+
+    @property
+    def queue(self) -> str:
+        """Stream: complete windows, numbered without gaps, until they are scored."""
+        return self.key("queue")
+
+    @property
+    def trackers(self) -> str:
+        """Hash: each zone's alarm state, and under "" the number of the last window that it includes."""
+        return self.key("trackers")
+
+    @property
+    def events(self) -> str:
+        """Stream: Event messages."""
+        return self.key("events")
+
+    @property
+    def scores(self) -> str:
+        """Stream: the latest Scores messages, each with its embeddings."""
+        return self.key("scores")
+
+    @property
+    def alarms(self) -> str:
+        """Hash: Alarm messages by id."""
+        return self.key("alarms")
+
+    @property
+    def alarm_order(self) -> str:
+        """Sorted set: each alarm under its zone and under "", in order of start."""
+        return self.key("alarm-order")
+
+
+#: Hash: `wanted` and `pinned`, the `latest` version number, and each version's ModelVersion message and file.
+MODELS = "gw:{models}:versions"

@@ -1,0 +1,53 @@
+"""A scorer's results. They are written together with its place in the queue, so none is lost or doubled."""
+
+from collections.abc import Mapping, Sequence
+
+from groundwatch.store import keys
+from groundwatch.store.alarms import place_of
+from groundwatch.store.connection import Store
+from groundwatch.store.keys import Partition
+from groundwatch.v1.events_pb2 import Event, Scores
+
+#: In each partition. The oldest give way.
+MAX_ALARMS = 100_000
+_SCORER_TIMEOUT_MS = 3000
+
+
+class Ledger:
+    def __init__(self, store: Store, partition: Partition) -> None:
+        self._redis, self._partition = store.redis, partition
+        self._script = store.script("commit")
+
+    async def load(self) -> tuple[int, dict[str, bytes]]:
+        """The number of the last window scored, and each zone's state after it."""
+        states = {field.decode(): value for field, value in (await self._redis.hgetall(self._partition.trackers)).items()}
+        return int(states.pop("", 0)), states
+
+    async def commit(
+        self, cursors: tuple[int, int], states: Mapping[str, bytes], events: Sequence[Event], scores: Scores, embeddings: bytes
+    ) -> bool:
+        """False, with nothing written, if another scorer got there first."""
+        arguments: list[bytes | str | int] = [*cursors, scores.SerializeToString(), embeddings, MAX_ALARMS, len(states)]
+        for zone, state in states.items():
+            arguments += [zone, state]
+        for event in events:
+            alarm = event.alarm.alarm
+            arguments += [event.SerializeToString(), alarm.id, alarm.SerializeToString(), alarm.zone, place_of(alarm)]
+        p = self._partition
+        return bool(await self._script([p.queue, p.trackers, p.events, p.scores, p.alarms, p.alarm_order], arguments))
+
+    async def backlog(self) -> int:
+        return int(await self._redis.xlen(self._partition.queue))
+
+
+async def share_of(store: Store, scorer: str) -> list[Partition]:
+    """Calls in, and returns this scorer's partitions. Two scorers may briefly both think that they have one."""
+    now_ms = await store.now_ms()
+    await store.redis.zadd(keys.SCORERS, {scorer: now_ms})
+    await store.redis.zremrangebyscore(keys.SCORERS, "-inf", now_ms - _SCORER_TIMEOUT_MS)
+    alive = sorted({scorer.encode(), *await store.redis.zrange(keys.SCORERS, 0, -1)})
+    return store.partitions[alive.index(scorer.encode()) :: len(alive)]
+
+
+async def leave(store: Store, scorer: str) -> None:
+    await store.redis.zrem(keys.SCORERS, scorer)
