@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (live.demo, live.up, live.serve, live.gateway, files.detect, files.check, files.simulate, training.train):
+for command in (live.demo, live.up, live.serve, live.gateway, files.detect, files.check, files.simulate, training.train, training.evaluate):
     app.command()(command)
 
 

@@ -39,7 +39,7 @@ class LocalModel:
 
     def require_preset(self, preset: Preset) -> None:
         if self.preset != preset:
-            raise BadInput(f"{self._name} takes the {self.preset} preset's inputs, and the site's `preset` is {preset}")
+            raise BadInput(f"{self._name} takes the {self.preset} preset's inputs, but the `preset` in use is {preset}")
 
     def run(self, tensors: Tensors) -> Outputs:
         return cast(Outputs, self._session.run(OUTPUTS, tensors))

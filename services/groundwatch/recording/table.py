@@ -29,19 +29,26 @@ class Table:
     width: int
 
     @classmethod
-    def open(cls, path: Path) -> "Table":
-        """Finds the delimiter that most lines agree on, and skips any title above the header."""
+    def open(cls, path: Path, header_word: str | None = None) -> "Table":
+        """Finds the delimiter that most lines agree on, and skips any title above the header.
+
+        The header is the row with a cell that starts with `header_word`, or else the one above the numbers.
+        """
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             lines = list(islice(file, _SAMPLE_LINES))
         if any("\0" in line for line in lines):
             raise BadInput(f"{path}: not UTF-8 text; save it as 'CSV UTF-8'")
-        delimiter = max(_DELIMITERS[:-1], key=lambda each: _agreement(lines, each))
-        if not _agreement(lines, delimiter) and not any(":" in line for line in lines[-3:]):
-            delimiter = " "
+        agreeing = {each: _agreement(lines, each) for each in _DELIMITERS}
+        # Decimal commas and the spaces in dates split lines evenly too, so the rarer marks come first.
+        enough = max(1, 0.6 * max(agreeing.values()))
+        delimiter = next((each for each in _DELIMITERS if agreeing[each] >= enough), "\t")
         rows = [(n, cells) for n, cells in _rows(path, iter(lines), delimiter)]
         if not rows:
             raise BadInput(f"{path}: the file is empty")
         first = next((i for i, (_, cells) in enumerate(rows) if _holds_data(cells, rows[-1][1])), len(rows))
+        if header_word:
+            named = (i for i, (_, cells) in enumerate(rows) if len(cells) > 1 and any(c.lower().startswith(header_word) for c in cells))
+            first = next(named, -1) + 1
         header = [cell.lower() for cell in rows[first - 1][1]] if first else []
         first_line = rows[first][0] if first < len(rows) else rows[-1][0] + 1
         width = max([len(header), *(len(cells) for _, cells in rows[first : first + 1])])

@@ -1,6 +1,6 @@
 """The convolutional trunk of each modality. Each takes coded inputs and keeps their order in time or space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +19,9 @@ class Trunks:
     visual_depth: int
     reduced: int
     filters: int
+    #: Applied after reduction, before fusion.
+    pool_seismic: nn.Module = field(default_factory=nn.Identity)
+    pool_visual: nn.Module = field(default_factory=nn.Identity)
 
 
 class Residual(nn.Module):

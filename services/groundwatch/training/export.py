@@ -16,11 +16,11 @@ from groundwatch.training.branches import compact_trunks
 from groundwatch.training.network import Network
 
 
-def new_network(preset: Preset) -> Network:
+def new_network(preset: Preset, pretrained: bool = False) -> Network:
     if preset == "paper":
         from groundwatch.training.paper import paper_trunks
 
-        return Network(paper_trunks())
+        return Network(paper_trunks(pretrained))
     return Network(compact_trunks())
 
 
@@ -57,9 +57,10 @@ def _store_every_weight(model: onnx.ModelProto, network: Network) -> None:
         model.graph.node.remove(node)
 
 
-def load_network(path: Path | None) -> tuple[Network, Preset]:
+def load_network(path: Path | None, preset: Preset = "compact") -> Network:
     model = LocalModel.load(path)
+    model.require_preset(preset)
     network = new_network(model.preset)
     stored = onnx.load_from_string(model.content).graph.initializer
     network.load_state_dict({each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored})
-    return network, model.preset
+    return network

@@ -58,8 +58,8 @@ class VisualEmbedding(nn.Module):
 class BilinearEmbedding(nn.Module):
     def __init__(self, trunks: Trunks) -> None:
         super().__init__()
-        self.reduce_visual = Reduction(trunks.visual_depth, trunks.reduced)
-        self.reduce_seismic = Reduction(trunks.seismic_depth, trunks.reduced)
+        self.reduce_visual = nn.Sequential(Reduction(trunks.visual_depth, trunks.reduced), trunks.pool_visual)
+        self.reduce_seismic = nn.Sequential(Reduction(trunks.seismic_depth, trunks.reduced), trunks.pool_seismic)
         self.fuse = BilinearConv3d(trunks.reduced, trunks.reduced, trunks.filters)
         self.width = 2 * trunks.filters
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from groundwatch.model.inputs import ZERO, Channel
+from groundwatch.model.inputs import SHAPES, ZERO, Channel
+from groundwatch.site import Preset
 from groundwatch.model.layout import Mode
 from groundwatch.training.bilinear import sparsity_penalty
 from groundwatch.training.examples import Array, Batch, Examples
@@ -63,10 +64,19 @@ def tensors(batch: Batch, device: torch.device) -> list[Tensor]:
     return [torch.from_numpy(array).to(device) for array in batch[:3]]
 
 
+def with_a_tile(batch: Batch, preset: Preset) -> Batch:
+    """The whole network needs one tile even where there is no camera."""
+    if batch.cameras.size:
+        return batch
+    count = len(batch.labels)
+    blank = np.zeros((count, 1, *SHAPES[preset].blank_tile), np.uint8)
+    return batch._replace(tiles=blank, cameras=np.full((count, 1), -1, np.int32))
+
+
 @torch.no_grad()
-def predict(score: Scorer, examples: Examples, rows: Array, device: str = "cpu") -> Array:
+def predict(score: Scorer, examples: Examples, rows: Array, device: str = "cpu", size: int = 256) -> Array:
     logits = np.zeros(len(examples))
-    for some, batch in examples.in_order(rows):
+    for some, batch in examples.in_order(rows, size):
         logits[some] = score(*tensors(batch, torch.device(device))).cpu().numpy()
     return logits[rows]
 

@@ -1,0 +1,108 @@
+"""How a model is trained: from simulation in three stages, or onward on a user's recordings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from groundwatch.model.guard import Labelled
+from groundwatch.model.layout import Mode
+from groundwatch.site import Preset
+from groundwatch.training import stages
+from groundwatch.training.examples import Examples
+from groundwatch.training.fit import fit
+from groundwatch.training.network import Network
+from groundwatch.training.simulated import simulate_set
+
+
+@dataclass(frozen=True)
+class Stage:
+    scenes: dict[str, int]
+    steps: int
+    batch: int
+
+
+STAGES = {
+    Mode.SEISMIC: Stage({"ground": 4000, "harsh": 4000}, steps=7000, batch=256),
+    Mode.VISUAL: Stage({"yard": 1800, "field": 300}, steps=9000, batch=128),
+    Mode.FUSED: Stage({"field": 500}, steps=2500, batch=128),
+}
+#: Unseen scenes, for the guard set. They also keep a model that is tuned on one site from forgetting the rest.
+_HELD_OUT = {"ground": 200, "harsh": 400, "yard": 100, "field": 40}
+_GUARD_PER_MODE = 800
+_TUNING_STEPS = 600
+
+
+@dataclass(frozen=True)
+class Run:
+    preset: Preset
+    seed: int
+    #: Multiplies the numbers of scenes and steps.
+    scale: float
+    #: Holds the simulated sets and the checkpoints.
+    work: Path
+    device: str = "cpu"
+
+    def sized(self, count: int) -> int:
+        return max(3, round(count * self.scale))
+
+    def simulated(self, scenes: dict[str, int], held_out: bool = False) -> Examples:
+        seed = 2 * self.seed + held_out
+        sets = [simulate_set(kind, self.sized(count), seed, self.preset, self.work) for kind, count in scenes.items()]
+        return Examples.join(sets)
+
+    def batch(self, size: int) -> int:
+        return size if self.preset == "compact" else size // 8
+
+
+def train_stage(network: Network, mode: Mode, run: Run) -> None:
+    """Trains one mode's parts and leaves the others as they are, so each keeps what its own large set taught it."""
+    stage, trained = STAGES[mode], stages.branch(network, mode)
+    examples = run.simulated(stage.scenes)
+    network.requires_grad_(False)
+    trained.requires_grad_(True)
+    loss = stages.mode_loss(trained, stages.scorer(network, mode), examples, mode, run.batch(stage.batch))
+    checkpoint = run.work / f"{mode.label}.safetensors"
+    fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, name=mode.label)
+
+
+def held_out(run: Run) -> Examples:
+    return run.simulated(_HELD_OUT, held_out=True)
+
+
+def tune(network: Network, own: Examples, run: Run) -> None:
+    """Trains everything gently, half on `own` and half on simulated scenes."""
+    sets = [own, held_out(run)]
+    network.requires_grad_(True)
+    losses = [
+        stages.mode_loss(network, stages.scorer(network, mode), examples, mode, run.batch(32))
+        for examples in sets
+        for mode in Mode
+        if len(stages.usable_rows(examples, mode))
+    ]
+
+    def loss(rng: Generator) -> Tensor:
+        return torch.stack([each(rng) for each in losses]).mean()
+
+    checkpoint = run.work / "tuning.safetensors"
+    fit(network, loss, steps=run.sized(_TUNING_STEPS), seed=run.seed, checkpoint=checkpoint, rate=6e-4, name="all modes")
+
+
+@torch.no_grad()
+def guard_set(network: Network, run: Run, own: Examples | None = None) -> Labelled:
+    """People and non-people in equal numbers for each mode, half from `own` where it has them."""
+    rng = np.random.default_rng(run.seed)
+    sets = [held_out(run), *([own] if own else [])]
+    parts = []
+    for examples in sets:
+        for mode in Mode:
+            rows = rng.permutation(stages.usable_rows(examples, mode))
+            most = _GUARD_PER_MODE // (2 * len(sets))
+            chosen = np.concatenate([rows[examples.labels[rows] == label][:most] for label in (True, False)])
+            for _, batch in examples.in_order(chosen, run.batch(128)):
+                embeddings = network(*stages.tensors(stages.with_a_tile(batch, run.preset), torch.device(run.device)))[1]
+                parts.append(Labelled(embeddings.cpu().numpy(), np.full(len(embeddings), mode), batch.labels))
+    return Labelled.join(*parts)
