@@ -8,11 +8,21 @@ import grpc
 from groundwatch import wire
 from groundwatch.channels import DEFAULT_ADDRESS, open_channel
 from groundwatch.signals import Frame, Samples
-from groundwatch.v1 import events_pb2, events_pb2_grpc, sensors_pb2, sensors_pb2_grpc
+from groundwatch.v1 import (
+    adaptation_pb2,
+    adaptation_pb2_grpc,
+    events_pb2,
+    events_pb2_grpc,
+    sensors_pb2,
+    sensors_pb2_grpc,
+)
+from groundwatch.v1.adaptation_pb2 import Models, Verdict
 from groundwatch.v1.events_pb2 import Alarm, Event, Score
 from groundwatch.v1.sensors_pb2 import Ack
 
-__all__ = ["Ack", "Alarm", "Client", "Event", "Frame", "Samples", "Score"]
+__all__ = ["Ack", "Alarm", "Client", "Event", "Frame", "Models", "Samples", "Score", "Verdict"]
+
+_TIMEOUT_S = 30
 
 Chunk = TypeVar("Chunk", sensors_pb2.SampleChunk, sensors_pb2.VideoChunk)
 
@@ -23,6 +33,7 @@ class Client:
     def __init__(self, address: str = DEFAULT_ADDRESS) -> None:
         self._channel: grpc.Channel = open_channel(address)
         self._events = events_pb2_grpc.EventServiceStub(self._channel)
+        self._adaptation = adaptation_pb2_grpc.AdaptationServiceStub(self._channel)
 
     def send_samples(self, geophone: str, chunks: Iterable[Samples]) -> Ack:
         """Streams until `chunks` ends, and returns the last acknowledgement."""
@@ -53,6 +64,28 @@ class Client:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    def give_verdict(self, alarm_id: str, person: bool) -> Verdict:
+        return self._adaptation.GiveVerdict(Verdict(alarm_id=alarm_id, person=person), _TIMEOUT_S)
+
+    def verdicts(self) -> list[Verdict]:
+        """Those that adaptation learns from, newest first."""
+        return list(self._adaptation.ListVerdicts(adaptation_pb2.ListVerdictsRequest(), _TIMEOUT_S).verdicts)
+
+    def models(self) -> Models:
+        return self._adaptation.ListModels(adaptation_pb2.ListModelsRequest(), _TIMEOUT_S)
+
+    def pin_model(self, number: int = 0) -> Models:
+        return self._adaptation.PinModel(adaptation_pb2.PinModelRequest(number=number), _TIMEOUT_S)
+
+    def unpin_model(self) -> Models:
+        return self._adaptation.UnpinModel(adaptation_pb2.UnpinModelRequest(), _TIMEOUT_S)
+
+    def roll_back_model(self) -> Models:
+        return self._adaptation.RollBackModel(adaptation_pb2.RollBackModelRequest(), _TIMEOUT_S)
+
+    def install_model(self, onnx: bytes, reason: str = "") -> Models:
+        return self._adaptation.InstallModel(adaptation_pb2.InstallModelRequest(onnx=onnx, reason=reason), _TIMEOUT_S)
 
     def close(self) -> None:
         self._channel.close()

@@ -20,7 +20,9 @@ def find_server() -> str:
     for folder in (None, str(Path(sys.executable).parent)):
         if found := shutil.which("redis-server", path=folder) or shutil.which("valkey-server", path=folder):
             return found
-    raise Unavailable("no redis-server on PATH: install Redis 7 or later (apt install redis-server, brew install redis, or conda install -c conda-forge redis-server)")
+    raise Unavailable(
+        "no redis-server on PATH: install Redis 7 or later (apt install redis-server, brew install redis, or conda install -c conda-forge redis-server)"
+    )
 
 
 @asynccontextmanager
@@ -35,11 +37,27 @@ async def private_redis(folder: Path) -> AsyncIterator[str]:
         except BlockingIOError:
             raise Unavailable(f"another `groundwatch up` is using {folder}") from None
         socket, log = Path(short, "redis.sock"), folder.resolve() / "redis.log"
-        options = {"port": 0, "unixsocket": socket, "dir": folder, "appendonly": "yes", "save": "", "logfile": log}
+        options = {
+            "port": 0,
+            "unixsocket": socket,
+            "dir": folder,
+            "appendonly": "yes",
+            "save": "",
+            "logfile": log,
+        }
         arguments = [str(each) for key, value in options.items() for each in (f"--{key}", value)]
         log.write_text("")
         server = await asyncio.create_subprocess_exec(
-            "sh", "-c", _LEASH, "sh", program, *arguments, stdin=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.DEVNULL, start_new_session=True, pass_fds=[lock.fileno()]
+            "sh",
+            "-c",
+            _LEASH,
+            "sh",
+            program,
+            *arguments,
+            stdin=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+            start_new_session=True,
+            pass_fds=[lock.fileno()],
         )
         try:
             while not await _answers(socket):

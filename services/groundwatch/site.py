@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
 
 import yaml
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from groundwatch.signals import MAX_FRAME_PIXELS
 from groundwatch.yaml_file import read_yaml
@@ -84,6 +92,8 @@ class Site(Section):
     name: Name = "site"
     preset: Preset = Field("compact", description="The inputs that the site's model takes.")
     deadline_s: float = Field(3.0, gt=0, le=60, description="How long a window waits for a silent source.")
+    adapt: bool = Field(True, description="Whether the model adapts to the site.")
+    adapt_every_s: float = Field(60.0, ge=0.1, le=86400)
     geophones: dict[Name, Geophone] = {}
     cameras: dict[Name, Camera] = {}
     zones: dict[Name, Zone] = Field(min_length=1)

@@ -34,8 +34,12 @@ def video_chunk(frames: Sequence[Frame]) -> sensors_pb2.VideoChunk:
     chunk = sensors_pb2.VideoChunk()
     for each in frames:
         chunk.frames.add(
-            time_ns=each.time_ns, encoding=_ENCODINGS[each.encoding], data=each.data, keyframe=each.keyframe,
-            width=each.width, height=each.height,
+            time_ns=each.time_ns,
+            encoding=_ENCODINGS[each.encoding],
+            data=each.data,
+            keyframe=each.keyframe,
+            width=each.width,
+            height=each.height,
         )
     return chunk
 

@@ -22,6 +22,8 @@ class TritonPythonModel:
         results = self._session.run(self._outputs, {name: np.concatenate(each) for name, each in parts.items()})
         ends = np.cumsum([len(part) for part in parts[self._inputs[0]]])[:-1]
         return [
-            triton.InferenceResponse([triton.Tensor(name, each) for name, each in zip(self._outputs, outputs, strict=True)])
+            triton.InferenceResponse(
+                [triton.Tensor(name, each) for name, each in zip(self._outputs, outputs, strict=True)]
+            )
             for outputs in zip(*(np.split(result, ends) for result in results), strict=True)
         ]

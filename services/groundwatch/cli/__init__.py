@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from groundwatch.cli import files, live, training
+from groundwatch.cli import files, live, models, training
 from groundwatch.errors import GroundwatchError
 
 app = typer.Typer(
@@ -15,8 +15,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (live.demo, live.up, live.serve, live.gateway, files.detect, files.check, files.simulate, training.train, training.evaluate):
+for command in (
+    live.demo,
+    live.up,
+    live.serve,
+    live.gateway,
+    files.detect,
+    files.check,
+    files.simulate,
+    training.train,
+    training.evaluate,
+    files.track,
+):
     app.command()(command)
+app.add_typer(models.app, name="models")
 
 
 def main() -> None:

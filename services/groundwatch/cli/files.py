@@ -1,4 +1,4 @@
-"""The commands that work on files: detect, check and simulate."""
+"""The commands that work on files: detect, check, simulate and track."""
 
 import json
 from pathlib import Path
@@ -16,10 +16,17 @@ def detect(
     recording: Annotated[Path | None, Argument(help="A folder with site.yaml and its files.")] = None,
     seismic: Annotated[Path | None, Option(help="A miniSEED, SAC, SEG-2, WAV or CSV file.")] = None,
     video: Annotated[Path | None, Option(help="Any video that FFmpeg reads.")] = None,
-    roi: Annotated[str | None, Option(metavar="X,Y,W,H", help="The region to watch. Without it, the frame is tiled.")] = None,
+    roi: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="The region to watch. Without it, the frame is tiled.")
+    ] = None,
     channel: Annotated[str | None, Option(help="The seismic channel or column, if not the vertical one.")] = None,
-    rate: Annotated[float | None, Option(min=1, help="The sample rate in Hz, for a CSV or WAV file that does not tell it.")] = None,
-    together: Annotated[bool, Option("--together", help="Start both files at the same instant, whatever their clocks say.")] = False,
+    rate: Annotated[
+        float | None,
+        Option(min=1, help="The sample rate in Hz, for a CSV or WAV file that does not tell it."),
+    ] = None,
+    together: Annotated[
+        bool, Option("--together", help="Start both files at the same instant, whatever their clocks say.")
+    ] = False,
     model: Model = None,
     as_json: Json = False,
     windows: Annotated[bool, Option("--windows", help="Also print every window's score.")] = False,
@@ -78,13 +85,30 @@ def simulate(
     cameras: Annotated[int, Option(min=0, max=4)] = 4,
     rate: Annotated[float, Option(min=50, max=20000, help="The geophones' sample rate in Hz.")] = 4096,
     fps: Annotated[float, Option(min=1, max=60)] = 30,
-    people: Annotated[float, Option(min=0, max=20, help="How busy the site is. At 1, a fifth of windows are positive.")] = 1,
+    people: Annotated[
+        float, Option(min=0, max=20, help="How busy the site is. At 1, a fifth of windows are positive.")
+    ] = 1,
     harsh: Annotated[bool, Option("--harsh", help="Fainter steps, drabber clothes and more nuisance.")] = False,
 ) -> None:
     """Write a labelled recording of a simulated site."""
     from groundwatch.simulator.files import write_recording
     from groundwatch.simulator.scene import field
 
-    scene = field(seed, seconds, geophones=geophones, cameras=cameras, rate_hz=rate, fps=fps, people=people, harsh=harsh)
+    scene = field(
+        seed, seconds, geophones=geophones, cameras=cameras, rate_hz=rate, fps=fps, people=people, harsh=harsh
+    )
     write_recording(scene, folder)
     print(f"Wrote {seconds} s of {len(scene.zones)} zones to {folder}")
+
+
+def track(
+    video: Annotated[Path, Argument()],
+    out: Annotated[Path | None, Option(metavar="DIR", help="A new folder. By default NAME-tracked, here.")] = None,
+    adapt: Annotated[bool, Option("--adapt/--frozen", help="Keep learning after the first seconds of motion.")] = True,
+) -> None:
+    """Outline what moves in a video, with the adaptive deep tracker."""
+    from groundwatch.tracking.video import track_video
+
+    out = out or Path(f"{video.stem}-tracked")
+    frames = track_video(video, out, adapt)
+    print(f"Wrote {out / 'outlined.mp4'} and {frames} masks in {out / 'masks'}")

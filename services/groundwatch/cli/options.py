@@ -7,10 +7,16 @@ from typer import Argument, Option
 
 SiteFile = Annotated[Path, Argument(metavar="SITE.yaml", help="The site file.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
-Model = Annotated[Path | None, Option(envvar="GROUNDWATCH_MODEL", help="A model from `train`, in place of the default.")]
+Model = Annotated[
+    Path | None, Option(envvar="GROUNDWATCH_MODEL", help="A model from `train`, in place of the default.")
+]
 Triton = Annotated[
     str | None,
-    Option(envvar="GROUNDWATCH_TRITON", metavar="HOST:PORT", help="Score on Triton, not in this process. Commas separate replicas."),
+    Option(
+        envvar="GROUNDWATCH_TRITON",
+        metavar="HOST:PORT",
+        help="Score on Triton, not in this process. Commas separate replicas.",
+    ),
 ]
 Host = Annotated[str, Option(envvar="GROUNDWATCH_HOST", help="The address to listen on.")]
 Port = Annotated[int, Option(envvar="GROUNDWATCH_PORT", min=0, max=65535, help="The gRPC port.")]

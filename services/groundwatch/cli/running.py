@@ -27,12 +27,14 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SERVICES = ("seismic", "flow", "fusion")
+SERVICES = ("seismic", "flow", "fusion", "adaptation")
 
 
 def run(work: Coroutine[Any, Any, None], quiet: bool = False) -> None:
     """Runs until `work` ends. Ctrl-C or SIGTERM cancels it, once, and lets it clean up."""
-    logging.basicConfig(level=logging.WARNING if quiet else logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(
+        level=logging.WARNING if quiet else logging.INFO, format="%(asctime)s %(levelname)s %(message)s"
+    )
 
     async def until_signalled() -> None:
         task = asyncio.ensure_future(work)
@@ -91,7 +93,12 @@ async def run_demo(seconds: int | None, as_json: bool) -> None:
 
 
 async def run_replay(
-    recording: "Recording", sources: list[str], addresses: tuple[str, str], speed: float, keep_time: bool, chunk_s: float
+    recording: "Recording",
+    sources: list[str],
+    addresses: tuple[str, str],
+    speed: float,
+    keep_time: bool,
+    chunk_s: float,
 ) -> None:
     from groundwatch.gateway.links import uplinks
     from groundwatch.gateway.replay import replay, shift_to_now
@@ -103,22 +110,36 @@ async def run_replay(
         task = progress.add_task("Replaying", total=recording.duration_s or None)
         async with uplinks(recording.site, sources, *addresses) as links:
             await replay(
-                recording, links, shift_windows=shift, speed=speed, chunk_s=chunk_s,
+                recording,
+                links,
+                shift_windows=shift,
+                speed=speed,
+                chunk_s=chunk_s,
                 on_progress=lambda seconds: progress.update(task, completed=seconds),
             )
     for name, link in links.items():
         if unscored := link.repeated_windows + link.ack.dropped_windows:
-            stderr.print(f"warning: {name}: {unscored} zone windows were not scored, because the services were already past their time")
+            stderr.print(
+                f"warning: {name}: {unscored} zone windows were not scored, because the services were already past their time"
+            )
     stderr.print(f"Replayed {recording.duration_s:.0f} s from {len(links)} sources.")
 
 
 def _as_json(event: Event) -> str:
     alarm = event.alarm.alarm
-    return json.dumps({
-        "type": "alarm", "change": AlarmEvent.Change.Name(event.alarm.change).lower(), "id": alarm.id, "zone": alarm.zone,
-        "start_utc": to_text(alarm.start_ns), "end_utc": to_text(alarm.end_ns), "score": round(alarm.score, 4),
-        "mode": to_mode(alarm.mode).label, "late": alarm.late,
-    })
+    return json.dumps(
+        {
+            "type": "alarm",
+            "change": AlarmEvent.Change.Name(event.alarm.change).lower(),
+            "id": alarm.id,
+            "zone": alarm.zone,
+            "start_utc": to_text(alarm.start_ns),
+            "end_utc": to_text(alarm.end_ns),
+            "score": round(alarm.score, 4),
+            "mode": to_mode(alarm.mode).label,
+            "late": alarm.late,
+        }
+    )
 
 
 def _for_people(event: Event) -> str | None:

@@ -19,17 +19,30 @@ class Preset(StrEnum):
 
 def train(
     out: Annotated[Path, Argument(metavar="OUT.onnx", help="The model file to write.")],
-    recordings: Annotated[list[Path] | None, Argument(help="Labelled recordings. Without any, it trains on simulated sites.")] = None,
+    recordings: Annotated[
+        list[Path] | None, Argument(help="Labelled recordings. Without any, it trains on simulated sites.")
+    ] = None,
     start: Annotated[
         str | None,
-        Option("--from", metavar="default|scratch|FILE", help="Where to start. By default: the default model with recordings, else scratch."),
+        Option(
+            "--from",
+            metavar="default|scratch|FILE",
+            help="Where to start. By default: the default model with recordings, else scratch.",
+        ),
     ] = None,
     preset: Preset = Preset.compact,
-    scale: Annotated[float, Option(min=0.0001, max=100, help="Multiplies the numbers of simulated scenes and of steps.")] = 1,
-    hold_out: Annotated[float, Option(min=0, max=0.9, help="The share of geophones and of cameras to keep for validation.")] = 0.25,
+    scale: Annotated[
+        float, Option(min=0.0001, max=100, help="Multiplies the numbers of simulated scenes and of steps.")
+    ] = 1,
+    hold_out: Annotated[
+        float, Option(min=0, max=0.9, help="The share of geophones and of cameras to keep for validation.")
+    ] = 0.25,
     seed: Seed = 0,
     device: Annotated[str | None, Option(metavar="cpu|cuda", help="By default CUDA, if there is a GPU.")] = None,
-    work: Annotated[Path | None, Option(help="For simulated data and checkpoints; the same command resumes. By default OUT.work.")] = None,
+    work: Annotated[
+        Path | None,
+        Option(help="For simulated data and checkpoints; the same command resumes. By default OUT.work."),
+    ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace OUT if it exists.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -53,7 +66,11 @@ def train(
     if as_json:
         return print(json.dumps(result))
     print(f"Wrote {out}. {run.work} is no longer needed.")
-    unseen = f"held-out sensors ({', '.join(result['held_out'])})" if recordings else "unseen simulated scenes, harsh ones included"
+    unseen = (
+        f"held-out sensors ({', '.join(result['held_out'])})"
+        if recordings
+        else "unseen simulated scenes, harsh ones included"
+    )
     print(f"Window F1 on {unseen}:" if result["after"] else "No sensor was held out, so the model is unmeasured.")
     for mode, after in result["after"].items():
         print(f"  {mode:8} {after['f1']:.3f}" + (f"  (was {result['before'][mode]['f1']:.3f})" if recordings else ""))
@@ -61,7 +78,9 @@ def train(
 
 def evaluate(
     recording: Annotated[Path, Argument(help="A folder with site.yaml, its files, and labels.csv or GPS tracks.")],
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report with curves and the worst errors.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a report with curves and the worst errors.")
+    ] = None,
     model: Model = None,
     as_json: Json = False,
 ) -> None:
@@ -78,4 +97,6 @@ def evaluate(
         from groundwatch.evaluation.report import report as render
 
         report.parent.mkdir(parents=True, exist_ok=True)
-        report.write_text(render(f"Evaluation of {recording.resolve().name}", opened, results, summary), encoding="utf-8")
+        report.write_text(
+            render(f"Evaluation of {recording.resolve().name}", opened, results, summary), encoding="utf-8"
+        )

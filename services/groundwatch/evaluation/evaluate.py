@@ -41,7 +41,10 @@ def _unscored(recording: Recording, labels: Labels, results: list[ZoneResult]) -
     windows = np.arange(first + 2, first + int(recording.duration_s * SECOND_NS / WINDOW_NS) - 2)
     scored = {result.zone: result.windows for result in results}
     times_s = (windows * WINDOW_NS - recording.start_ns) / SECOND_NS
-    return sum(int((labels.positive(zone, times_s) & ~np.isin(windows, scored.get(zone, []))).sum()) for zone in recording.site.zones)
+    return sum(
+        int((labels.positive(zone, times_s) & ~np.isin(windows, scored.get(zone, []))).sum())
+        for zone in recording.site.zones
+    )
 
 
 def describe(summary: dict[str, Any]) -> list[tuple[str, str]]:
@@ -54,7 +57,10 @@ def describe(summary: dict[str, Any]) -> list[tuple[str, str]]:
         ("F1", f"{s['f1']:.3f}"),
         ("Passes found", f"{s['passes_found']} of {s['passes']}"),
         ("Median time to alarm", "no pass was found" if delay_s is None else f"{delay_s:.1f} s"),
-        ("False alarms", f"{s['false_alarms']} in {s['zone_hours']:.2f} zone-hours ({s['false_alarms_per_hour']:.2f} an hour on this site)"),
+        (
+            "False alarms",
+            f"{s['false_alarms']} in {s['zone_hours']:.2f} zone-hours ({s['false_alarms_per_hour']:.2f} an hour on this site)",
+        ),
     ]
     for sensor in ("geophone", "camera"):
         recalls = s[f"recall_by_{sensor}_distance_m"]

@@ -41,7 +41,9 @@ class ZoneResult:
         return [(int(run[0]), int(run[-1])) for run in runs if len(run)]
 
     def alarms_for(self, first: int, last: int) -> list[Alarm]:
-        return [a for a in self.alarms if a.first_window <= last + _NEAR_WINDOWS and a.last_window >= first - _NEAR_WINDOWS]
+        return [
+            a for a in self.alarms if a.first_window <= last + _NEAR_WINDOWS and a.last_window >= first - _NEAR_WINDOWS
+        ]
 
     def false_alarms(self) -> list[Alarm]:
         true = {alarm for span in self.passes() for alarm in self.alarms_for(*span)}

@@ -45,7 +45,9 @@ def report(title: str, recording: Recording, results: list[ZoneResult], summary:
     table = "".join(f"<tr><th>{escape(name)}<td>{escape(value)}" for name, value in describe(summary))
     sections = [f"<h1>{escape(title)}</h1><table>{table}</table><h2>Precision and recall</h2>{_curves(results)}"]
     for heading, errors in (("People missed most clearly", missed), ("Strongest false windows", imagined)):
-        sections.append(f"<h2>{heading}</h2>" + ("".join(_figure(recording, each) for each in errors) or "<p>None.</p>"))
+        sections.append(
+            f"<h2>{heading}</h2>" + ("".join(_figure(recording, each) for each in errors) or "<p>None.</p>")
+        )
     head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
     return head + "".join(sections) + "</html>"
 
@@ -59,7 +61,9 @@ def _worst(results: list[ZoneResult], positive: bool) -> list[_Error]:
     ]
     chosen: list[_Error] = []
     for error in sorted(wrong, key=lambda each: -abs(each.result.logits[each.row])):
-        if len(chosen) < _WORST and all(c.result is not error.result or abs(c.time_ns - error.time_ns) > 10 * SECOND_NS for c in chosen):
+        if len(chosen) < _WORST and all(
+            c.result is not error.result or abs(c.time_ns - error.time_ns) > 10 * SECOND_NS for c in chosen
+        ):
             chosen.append(error)
     return chosen
 
@@ -73,7 +77,9 @@ def _gather(recording: Recording, errors: list[_Error]) -> None:
         if name in recording.site.geophones:
             for samples in recording.read(name):
                 for error in own:
-                    offsets_s = (samples.start_ns - error.time_ns) / SECOND_NS + np.arange(len(samples.values)) / samples.rate_hz
+                    offsets_s = (samples.start_ns - error.time_ns) / SECOND_NS + np.arange(
+                        len(samples.values)
+                    ) / samples.rate_hz
                     if (near := np.abs(offsets_s) <= _CONTEXT_NS / SECOND_NS).any():
                         error.traces.append((offsets_s[near], samples.values[near]))
             continue
@@ -83,7 +89,9 @@ def _gather(recording: Recording, errors: list[_Error]) -> None:
                 if abs(picture.time_ns - error.time_ns) <= SECOND_NS // 2:
                     gray, (x, y, w, h) = picture.gray(), zones[error.result.zone].regions[name]
                     k = gray.shape[1] / recording.site.cameras[name].width
-                    error.crops[name].append(gray[int(y * k) : int((y + h) * k) + 1, int(x * k) : int((x + w) * k) + 1].copy())
+                    error.crops[name].append(
+                        gray[int(y * k) : int((y + h) * k) + 1, int(x * k) : int((x + w) * k) + 1].copy()
+                    )
 
 
 def _decoded(decoder: Decoder, frame: Any) -> list[Any]:
@@ -97,7 +105,9 @@ def _curves(results: list[ZoneResult]) -> str:
     logits, positive, modes = (joined(results, name) for name in ("logits", "positive", "modes"))
     figure = Figure(figsize=(6, 4), layout="constrained")
     axes = figure.add_subplot(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.01))
-    groups = {"all windows": modes >= 0} | {mode.label: modes == mode for mode in Mode if 0 < np.mean(modes == mode) < 1}
+    groups = {"all windows": modes >= 0} | {
+        mode.label: modes == mode for mode in Mode if 0 < np.mean(modes == mode) < 1
+    }
     for name, rows in groups.items():
         if positive[rows].any():
             hits = np.cumsum(positive[rows][np.argsort(-logits[rows])])
@@ -138,4 +148,6 @@ def _figure(recording: Recording, error: _Error) -> str:
 def _image(figure: Figure, description: str) -> str:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=90)
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}">'
+    return (
+        f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}">'
+    )

@@ -44,7 +44,9 @@ class FlowService(sensors_pb2_grpc.FlowServiceServicer):
     def __init__(self, site: Site, aligner: Aligner) -> None:
         self._ingest = Ingest[VideoChunk]("camera", site.cameras, lambda name: CameraStream(site, name), aligner)
 
-    async def StreamVideo(self, chunks: AsyncIterator[VideoChunk], context: grpc.aio.ServicerContext) -> AsyncIterator[Ack]:
+    async def StreamVideo(
+        self, chunks: AsyncIterator[VideoChunk], context: grpc.aio.ServicerContext
+    ) -> AsyncIterator[Ack]:
         async for ack in self._ingest.handle(chunks, context):
             yield ack
 

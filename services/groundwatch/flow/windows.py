@@ -9,18 +9,18 @@ import numpy as np
 
 from groundwatch.flow import motion
 from groundwatch.flow.decode import Decoder, Picture
-from groundwatch.pictures import shrink
 from groundwatch.flow.motion import Map, Shot
 from groundwatch.flow.tiles import Tiles
 from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, SLOT_NS, WINDOW_NS, window_ns
 from groundwatch.model.inputs import SHAPES, ZERO, Channel
+from groundwatch.pictures import shrink
 from groundwatch.signals import Condition, Features, Frame, Report
 from groundwatch.site import Camera, Preset, Zone
 
 #: Pictures further apart than this are not compared.
 _MAX_STEP_NS = 1_300_000_000
 _FROZEN_NS = 30 * SECOND_NS
-#: A view is covered when hardly any of it has this much contrast and no cell has changed by this much.
+#: A view is covered when hardly any of it has this much contrast and no cell has changed by this much more than noise.
 _COVERED_CONTRAST = 1.0
 _COVERED_CHANGE = 10.0
 
@@ -39,9 +39,7 @@ class _Step:
 
 
 class FlowWindows:
-    def __init__(
-        self, name: str, camera: Camera, zones: Mapping[str, Zone], preset: Preset = "compact"
-    ) -> None:
+    def __init__(self, name: str, camera: Camera, zones: Mapping[str, Zone], preset: Preset = "compact") -> None:
         self.tiles = Tiles(name, camera, zones, preset)
         self._preset = preset
         self._decoder = Decoder()
@@ -112,7 +110,7 @@ class FlowWindows:
         if sum(step.end_ns - step.start_ns for step in steps) < 0.45 * 2 * LOOKAHEAD_NS:
             return Report(window, Condition.GAP)
         shot = min(self.shots, key=lambda shot: abs(shot.time_ns - now_ns))
-        if _featureless(shot) and max(step.change.max() for step in steps) < _COVERED_CHANGE:
+        if _featureless(shot) and all(step.change.max() < _COVERED_CHANGE + 3 * step.change.mean() for step in steps):
             return Report(window, Condition.COVERED)
         if now_ns - self._changed_ns > _FROZEN_NS:
             return Report(window, Condition.FROZEN)

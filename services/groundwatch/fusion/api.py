@@ -18,24 +18,32 @@ class EventService(events_pb2_grpc.EventServiceServicer):
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def Subscribe(self, request: events_pb2.SubscribeRequest, context: grpc.aio.ServicerContext) -> AsyncIterator[events_pb2.Event]:
+    async def Subscribe(
+        self, request: events_pb2.SubscribeRequest, context: grpc.aio.ServicerContext
+    ) -> AsyncIterator[events_pb2.Event]:
         async with errors_as_status(context):
             feed = await feeds.event_feed(self._store, request.cursor)
             await context.send_initial_metadata(())
             async for event in feeds.events(feed):
                 yield event
 
-    async def WatchScores(self, request: events_pb2.WatchScoresRequest, context: grpc.aio.ServicerContext) -> AsyncIterator[events_pb2.Scores]:
+    async def WatchScores(
+        self, request: events_pb2.WatchScoresRequest, context: grpc.aio.ServicerContext
+    ) -> AsyncIterator[events_pb2.Scores]:
         async with errors_as_status(context):
             feed = await feeds.score_feed(self._store)
             await context.send_initial_metadata(())
             async for scores, _ in feeds.scores(feed):
                 yield scores
 
-    async def ListAlarms(self, request: events_pb2.ListAlarmsRequest, context: grpc.aio.ServicerContext) -> events_pb2.ListAlarmsResponse:
+    async def ListAlarms(
+        self, request: events_pb2.ListAlarmsRequest, context: grpc.aio.ServicerContext
+    ) -> events_pb2.ListAlarmsResponse:
         async with errors_as_status(context):
             if (size := request.page_size or 100) > MAX_PAGE:
                 raise OverLimit(f"page_size is {size}, and the limit is {MAX_PAGE}")
-            found = await list_alarms(self._store, size + 1, request.zone, request.since_ns, request.until_ns, request.page_token)
+            found = await list_alarms(
+                self._store, size + 1, request.zone, request.since_ns, request.until_ns, request.page_token
+            )
         token = place_of(found[size - 1]) if len(found) > size else ""
         return events_pb2.ListAlarmsResponse(alarms=found[:size], next_page_token=token)

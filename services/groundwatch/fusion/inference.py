@@ -53,7 +53,9 @@ class Inference:
         serving = self._serving
         assert serving is not None
         # Around a change of preset, the queue holds features that this model cannot take.
-        windows = [each if fits(each, self._preset) else ZoneWindow(each.zone, each.window, None, ()) for each in windows]
+        windows = [
+            each if fits(each, self._preset) else ZoneWindow(each.zone, each.window, None, ()) for each in windows
+        ]
         scores: dict[int, Score] = {}
         for positions, tensors in batches(windows, self._preset):
             scores |= unpack(windows, positions, await serving.run(tensors))
@@ -66,8 +68,9 @@ class Inference:
     async def _move_to(self, number: int) -> None:
         version = await self._registry.version(number)
         try:
-            model = await asyncio.to_thread(LocalModel, await self._registry.file(number), f"model version {number}")
-            model.require_preset(self._preset)
+            model = await asyncio.to_thread(
+                LocalModel.tried, await self._registry.file(number), f"model version {number}", self._preset
+            )
         except BadInput as error:
             log.error("%s", error)
             REFUSED.inc()

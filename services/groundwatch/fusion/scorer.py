@@ -69,8 +69,12 @@ class PartitionScorer:
             changes += self._zones[score.zone].step(score, lane, zone.sensitivity if zone else "normal", version)
             self._heard[score.zone, lane] = time.monotonic()
             message.scores.add(
-                zone=score.zone, time_ns=window_ns(score.window), score=score.probability,
-                mode=wire.mode_number(score.mode), model_version=version, late=bool(lane),
+                zone=score.zone,
+                time_ns=window_ns(score.window),
+                score=score.probability,
+                mode=wire.mode_number(score.mode),
+                model_version=version,
+                late=bool(lane),
             )
         if len(queued) < _BATCH:
             changes += self._close_silent()
@@ -81,6 +85,8 @@ class PartitionScorer:
         states = {zone: CODEC.dump_json(self._zones[zone]) for zone in touched}
         embeddings = np.array([score.embedding for score in scores.values()], np.float32).tobytes()
         events = [self._event(*each) for each in changes]
+        if scores:
+            message.alarms.extend(event.alarm.alarm for event in events)
         if committed := await self._ledger.commit((cursor, last), states, events, message, embeddings):
             _count(queued, scores, changes, last - cursor)
         return committed
@@ -90,19 +96,35 @@ class PartitionScorer:
         silent = [key for key, heard in self._heard.items() if heard < before]
         for key in silent:
             del self._heard[key]
-        return [change for zone, lane in silent if self._zones[zone].lanes[lane].alarm for change in self._zones[zone].close(lane)]
+        return [
+            change
+            for zone, lane in silent
+            if self._zones[zone].lanes[lane].alarm
+            for change in self._zones[zone].close(lane)
+        ]
 
     def _event(self, change: Change, alarm: Alarm) -> events_pb2.Event:
         body = events_pb2.Alarm(
-            id=alarm.id, zone=alarm.zone, start_ns=window_ns(alarm.first_window), end_ns=window_ns(alarm.last_window),
-            raised_ns=window_ns(alarm.raised_window), score=alarm.score, mode=wire.mode_number(alarm.mode),
-            model_version=self._zones[alarm.zone].told[alarm.id][2], active=change != "end", late=alarm.late,
+            id=alarm.id,
+            zone=alarm.zone,
+            start_ns=window_ns(alarm.first_window),
+            end_ns=window_ns(alarm.last_window),
+            raised_ns=window_ns(alarm.raised_window),
+            score=alarm.score,
+            mode=wire.mode_number(alarm.mode),
+            model_version=self._zones[alarm.zone].told[alarm.id][2],
+            active=change != "end",
+            late=alarm.late,
         )
         suffix = f"update-{alarm.last_window - alarm.first_window}" if change == "update" else change
-        return events_pb2.Event(id=f"{alarm.id}-{suffix}", alarm=events_pb2.AlarmEvent(change=change.upper(), alarm=body))
+        return events_pb2.Event(
+            id=f"{alarm.id}-{suffix}", alarm=events_pb2.AlarmEvent(change=change.upper(), alarm=body)
+        )
 
 
-def _count(queued: Sequence[Queued], scores: dict[int, Score], changes: list[tuple[Change, Alarm]], passed: int) -> None:
+def _count(
+    queued: Sequence[Queued], scores: dict[int, Score], changes: list[tuple[Change, Alarm]], passed: int
+) -> None:
     LOST.inc(passed - len(queued))
     now_ns = time.time_ns()
     for i, each in enumerate(queued):

@@ -34,7 +34,9 @@ async def install(process: Process) -> None:
                 running.pop(partition).cancel()
                 BACKLOG.labels(partition.number).set(0)
             for partition in share - running.keys():
-                running[partition] = group.create_task(repeat(PartitionScorer(store, site, partition, aligner, inference).run))
+                running[partition] = group.create_task(
+                    repeat(PartitionScorer(store, site, partition, aligner, inference).run)
+                )
 
         async with asyncio.TaskGroup() as group:
             await repeat(rebalance, _CALL_IN_S)

@@ -19,7 +19,9 @@ class ZoneAlarms:
     #: By alarm id: its first and last window, and the model version that raised it.
     told: dict[str, tuple[int, int, int]] = field(default_factory=dict)
 
-    def step(self, score: Score, late_source: str, sensitivity: Sensitivity, version: int) -> list[tuple[Change, Alarm]]:
+    def step(
+        self, score: Score, late_source: str, sensitivity: Sensitivity, version: int
+    ) -> list[tuple[Change, Alarm]]:
         lane = self.lanes.setdefault(late_source, AlarmTracker(late=bool(late_source)))
         return [each for each in lane.step(score, sensitivity) if self._tell(*each, version)]
 
@@ -43,7 +45,10 @@ class ZoneAlarms:
         spans = [span[:2] for span in self.told.values()]
         if (live := self.lanes.get("")) and live.alarm:
             spans.append((live.alarm.first_window, live.alarm.last_window))
-        return any(first - HOLD_WINDOWS <= alarm.last_window and alarm.first_window <= last + HOLD_WINDOWS for first, last in spans)
+        return any(
+            first - HOLD_WINDOWS <= alarm.last_window and alarm.first_window <= last + HOLD_WINDOWS
+            for first, last in spans
+        )
 
 
 CODEC = TypeAdapter(ZoneAlarms)

@@ -11,7 +11,9 @@ from groundwatch.v1.sensors_pb2_grpc import FlowServiceStub, SeismicServiceStub
 
 
 @asynccontextmanager
-async def uplinks(site: Site, sources: Iterable[str], seismic_address: str, flow_address: str) -> AsyncIterator[dict[str, Uplink]]:
+async def uplinks(
+    site: Site, sources: Iterable[str], seismic_address: str, flow_address: str
+) -> AsyncIterator[dict[str, Uplink]]:
     """Leaving the block waits until the uplinks have ended and delivered everything."""
     async with open_async_channel(seismic_address) as seismic, open_async_channel(flow_address) as flow:
         samples, video = SeismicServiceStub(seismic).StreamSamples, FlowServiceStub(flow).StreamVideo

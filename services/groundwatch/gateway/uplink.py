@@ -20,7 +20,12 @@ Chunk = SampleChunk | VideoChunk
 
 #: For each source. Past this, the oldest messages are dropped and counted.
 BUFFER_BYTES = 64 << 20
-_FATAL = {grpc.StatusCode.NOT_FOUND, grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED}
+_FATAL = {
+    grpc.StatusCode.NOT_FOUND,
+    grpc.StatusCode.UNIMPLEMENTED,
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+}
 
 DROPPED = Counter("groundwatch_gateway_dropped_messages", "Messages that never reached a service.", ["reason"])
 
@@ -81,7 +86,12 @@ class Uplink:
         try:
             async for ack in call:
                 self._streams += not acknowledged
-                self.ack, self.settled, self.trouble, acknowledged = ack, max(self.settled, ack.sequence), "", True
+                self.ack, self.settled, self.trouble, acknowledged = (
+                    ack,
+                    max(self.settled, ack.sequence),
+                    "",
+                    True,
+                )
                 self.repeated_windows = ack.repeated_windows if self._streams == 1 else self.repeated_windows
                 while self._kept and self._kept[0].sequence < ack.resume_sequence:
                     self._forget_first()

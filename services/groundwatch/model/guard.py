@@ -32,7 +32,9 @@ class Labelled:
 
     @classmethod
     def join(cls, *parts: "Labelled") -> "Labelled":
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("embeddings", "modes", "labels")))
+        return cls(
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in ("embeddings", "modes", "labels"))
+        )
 
 
 def guard_metadata(guard: Labelled) -> dict[str, str]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import onnxruntime
 
 from groundwatch.errors import BadInput
 from groundwatch.model.batching import Outputs, Score, Tensors, batches, unpack
-from groundwatch.model.layout import FORMAT_VERSION, OUTPUTS
+from groundwatch.model.inputs import SHAPES
+from groundwatch.model.layout import FORMAT_VERSION, OUTPUTS, Mode
 from groundwatch.signals import ZoneWindow
 from groundwatch.site import Preset
 
@@ -28,7 +30,11 @@ class LocalModel:
         self.content, self._name = content, name
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         if (found := self.metadata.get("groundwatch_format")) != str(FORMAT_VERSION):
-            problem = f"has format {found}, and this release reads {FORMAT_VERSION}" if found else "is not a Groundwatch model"
+            problem = (
+                f"has format {found}, and this release reads {FORMAT_VERSION}"
+                if found
+                else "is not a Groundwatch model"
+            )
             raise BadInput(f"{name} {problem}")
         self.preset = cast(Preset, self.metadata["preset"])
 
@@ -36,6 +42,21 @@ class LocalModel:
     def load(cls, path: Path | None = None) -> "LocalModel":
         path = path or DEFAULT_MODEL
         return cls(path.read_bytes(), str(path))
+
+    @classmethod
+    def tried(cls, content: bytes, name: str, preset: Preset) -> "LocalModel":
+        """Loads a model and runs it once, so that a file which is wrong inside never reaches live windows."""
+        model = cls(content, name)
+        model.require_preset(preset)
+        shapes = SHAPES[preset]
+        probe = ZoneWindow("", 0, np.ones(shapes.seismic, np.uint8), (np.ones((1, *shapes.tile), np.uint8),))
+        try:
+            (score,) = model.score([probe])
+        except Exception as error:
+            raise BadInput(f"{name} does not run on the {preset} preset's inputs") from error
+        if score.logits.shape != (len(Mode),) or not np.isfinite(score.logits).all():
+            raise BadInput(f"{name} does not give a finite score for each mode")
+        return model
 
     def require_preset(self, preset: Preset) -> None:
         if self.preset != preset:

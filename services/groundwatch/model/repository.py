@@ -31,7 +31,9 @@ parameters {{ key: "sha256" value {{ string_value: "{sha256}" }} }}
 
 
 def config(backend: str, kind: str, content: bytes) -> str:
-    return _CONFIG.format(name=NAME, backend=backend, kind=kind, max_batch=MAX_BATCH, sha256=hashlib.sha256(content).hexdigest())
+    return _CONFIG.format(
+        name=NAME, backend=backend, kind=kind, max_batch=MAX_BATCH, sha256=hashlib.sha256(content).hexdigest()
+    )
 
 
 def configs() -> dict[str, str]:

@@ -29,7 +29,12 @@ _LOAD_S = 60.0
 class Replica:
     def __init__(self, address: str) -> None:
         self.address = address
-        options = [("grpc.max_send_message_length", -1), ("grpc.max_reconnect_backoff_ms", 500), ("grpc.initial_reconnect_backoff_ms", 200), ("grpc.use_local_subchannel_pool", 1)]
+        options = [
+            ("grpc.max_send_message_length", -1),
+            ("grpc.max_reconnect_backoff_ms", 500),
+            ("grpc.initial_reconnect_backoff_ms", 200),
+            ("grpc.use_local_subchannel_pool", 1),
+        ]
         self._client: Any = aio.InferenceServerClient(address, channel_args=options)
         #: What this replica is known to serve: the name of each file, by hash.
         self.names: dict[str, str] = {}

@@ -17,6 +17,8 @@ def pick_channel(names: Sequence[str], wanted: str | None) -> int:
     else:
         found = [0] if len(names) == 1 else [i for i, name in enumerate(names) if _VERTICAL.search(name.split(".")[-1])]
     if len(found) != 1:
-        problem = "cannot tell which channel is the vertical one" if wanted is None else f"{wanted!r} is not one channel"
+        problem = (
+            "cannot tell which channel is the vertical one" if wanted is None else f"{wanted!r} is not one channel"
+        )
         raise BadInput(f"{problem} of {', '.join(names[:12])}; name it with --channel, or `channel` in the site file")
     return found[0]

@@ -31,7 +31,9 @@ class Labels:
             raise BadInput(f"{folder}: found no labels.csv, tracks.csv or GPX file")
         for name, zone in recording.site.zones.items():
             if not zone.geophone or not recording.site.geophones[zone.geophone].position:
-                raise BadInput(f"{folder}: to be labelled from tracks, zone {name!r} needs a geophone with a `position`")
+                raise BadInput(
+                    f"{folder}: to be labelled from tracks, zone {name!r} needs a geophone with a `position`"
+                )
         return cls(recording.site, None, tracks)
 
     def positive(self, zone: str, times_s: Floats) -> NDArray[np.bool_]:
@@ -50,6 +52,8 @@ class Labels:
             return unknown, unknown
         to_geophone = np.array([track.distance_m(place, times_s) for track in self.tracks])
         cameras = [position for name in regions if (position := self.site.cameras[name].position)]
-        to_camera = np.array([np.min([unknown, *(t.distance_m(c, times_s) for c in cameras)], axis=0) for t in self.tracks])
+        to_camera = np.array(
+            [np.min([unknown, *(t.distance_m(c, times_s) for c in cameras)], axis=0) for t in self.tracks]
+        )
         nearest = (to_geophone.argmin(axis=0), np.arange(len(times_s)))
         return to_geophone[nearest], to_camera[nearest]

@@ -20,7 +20,11 @@ Floats = NDArray[np.float64]
 
 _BLOCK_ROWS = 50_000
 _TIME_NAME = re.compile(r"time|date|epoch|stamp|elapsed|millis|micros|^(t|dt|ts|s|ms|us|sec|secs|seconds)($|[\W_])")
-_UNITS_S = {r"milli|(^|[\W_])ms($|\W)": 1e-3, r"micro|(^|[\W_])[uµ]s($|\W)": 1e-6, r"nano|(^|[\W_])ns($|\W)": 1e-9}
+_UNITS_S = {
+    r"milli|(^|[\W_])ms($|\W)": 1e-3,
+    r"micro|(^|[\W_])[uµ]s($|\W)": 1e-6,
+    r"nano|(^|[\W_])ns($|\W)": 1e-9,
+}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _SPREADSHEET_EPOCH_DAYS = 25569
 
@@ -47,7 +51,9 @@ def open_csv(path: Path, channel: str | None, rate_hz: float | None) -> SourceFi
     elif stamps is not None:
         rate, clock_ns = _rate(table, _times_s(table, sample, stamps, None)), stamps.clock_ns
     else:
-        raise BadInput(f"{path}: no column holds times; give the sample rate with --rate, or `rate_hz` in the site file")
+        raise BadInput(
+            f"{path}: no column holds times; give the sample rate with --rate, or `rate_hz` in the site file"
+        )
 
     def read(start_ns: int) -> Iterator[Samples]:
         rows, count, first_s, last_s = table.rows(), 0, None, None
@@ -111,7 +117,12 @@ def _value_column(table: Table, sample: list[Row], stamps: _TimeColumn | None, c
     if not columns:
         raise BadInput(f"{table.path}: no column holds samples")
     # Loggers often write one signal in several units, and gain does not matter.
-    if channel is None and len(columns) > 1 and all(v.std() > 0 for v in columns.values()) and (np.abs(np.corrcoef(list(columns.values()))) > 0.9999).all():
+    if (
+        channel is None
+        and len(columns) > 1
+        and all(v.std() > 0 for v in columns.values())
+        and (np.abs(np.corrcoef(list(columns.values()))) > 0.9999).all()
+    ):
         return min(columns)
     names = [(table.header[i] if i < len(table.header) else "") or str(i + 1) for i in columns]
     return list(columns)[pick_channel(names, channel)]
@@ -148,7 +159,9 @@ def _rate(table: Table, times_s: Floats) -> float:
     unbroken = (steps_s > 0) & (steps_s < max(1.7 * float(np.median(steps_s)), 0.015))
     rate_hz = rows[unbroken].sum() / steps_s[unbroken].sum()
     if rate_hz > 3 * (mean_hz := len(times_s) / np.ptp(times_s)) and (~unbroken).sum() > np.ptp(times_s) / 2:
-        raise BadInput(f"{table.path}: too slow to hold footsteps: short bursts with gaps between, {mean_hz:.3g} Hz on average")
+        raise BadInput(
+            f"{table.path}: too slow to hold footsteps: short bursts with gaps between, {mean_hz:.3g} Hz on average"
+        )
     return float(f"{rate_hz:.5g}")
 
 

@@ -35,7 +35,9 @@ def open_seismic(path: Path, channel: str | None = None, rate_hz: float | None =
         try:
             for samples in _in_chunks(source.read(start_ns)):
                 if samples.rate_hz < MIN_RATE_HZ * 0.99:
-                    raise BadInput(f"too slow to hold footsteps: {samples.rate_hz:.4g} Hz, where {MIN_RATE_HZ:g} Hz is the least")
+                    raise BadInput(
+                        f"too slow to hold footsteps: {samples.rate_hz:.4g} Hz, where {MIN_RATE_HZ:g} Hz is the least"
+                    )
                 yield from _without_holes(samples)
         except Exception as error:
             raise _named(path, error) from error
@@ -118,7 +120,9 @@ def _obspy(path: Path, file_format: str, channel: str | None) -> SourceFile[Samp
     names = [_trace_name(trace, i) for i, trace in enumerate(stream)]
     distinct = list(dict.fromkeys(names))
     wanted = distinct[pick_channel(distinct, channel)]
-    traces = sorted((t for t, name in zip(stream, names, strict=True) if name == wanted), key=lambda t: t.stats.starttime)
+    traces = sorted(
+        (t for t, name in zip(stream, names, strict=True) if name == wanted), key=lambda t: t.stats.starttime
+    )
     first_ns = traces[0].stats.starttime.ns
 
     def read(start_ns: int) -> Iterator[Samples]:

@@ -11,7 +11,18 @@ from groundwatch.recording.table import Table, instant_ns, number, time_of_day_s
 Spans = dict[str, list[tuple[float, float]]]
 
 _PEOPLE = {"", "person", "people", "human", "footsteps", "walker", "walking", "1", "true", "yes"}
-_NOBODY = {"nobody", "none", "background", "other", "other_transient", "animal", "vehicle", "0", "false", "no"}
+_NOBODY = {
+    "nobody",
+    "none",
+    "background",
+    "other",
+    "other_transient",
+    "animal",
+    "vehicle",
+    "0",
+    "false",
+    "no",
+}
 
 
 def read_spans(path: Path, recording: Recording) -> Spans:
@@ -44,7 +55,11 @@ def seconds_in(table: Table, line: int, text: str, recording: Recording) -> floa
     """Seconds, `h:mm:ss` from the start, or an ISO 8601 time."""
     if (time_ns := instant_ns(text)) is not None:
         return since_start_s(time_ns, recording, table.path)
-    if number(text) is None and text.replace(":", "").replace(".", "").replace(",", "").isdecimal() and (offset_s := time_of_day_s(text)) is not None:
+    if (
+        number(text) is None
+        and text.replace(":", "").replace(".", "").replace(",", "").isdecimal()
+        and (offset_s := time_of_day_s(text)) is not None
+    ):
         return offset_s
     if number(text) is None:
         raise table.error(line, f"{text!r} is neither seconds nor a time such as 2026-05-17T21:30:00Z")

@@ -47,7 +47,11 @@ class Table:
             raise BadInput(f"{path}: the file is empty")
         first = next((i for i, (_, cells) in enumerate(rows) if _holds_data(cells, rows[-1][1])), len(rows))
         if header_word:
-            named = (i for i, (_, cells) in enumerate(rows) if len(cells) > 1 and any(c.lower().startswith(header_word) for c in cells))
+            named = (
+                i
+                for i, (_, cells) in enumerate(rows)
+                if len(cells) > 1 and any(c.lower().startswith(header_word) for c in cells)
+            )
             first = next(named, -1) + 1
         header = [cell.lower() for cell in rows[first - 1][1]] if first else []
         first_line = rows[first][0] if first < len(rows) else rows[-1][0] + 1

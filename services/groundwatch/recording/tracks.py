@@ -32,7 +32,9 @@ class Track:
         east, north = (np.interp(times_s, self.times_s, axis) for axis in to_metres(self.lat_lon, place).T)
         before = np.searchsorted(self.times_s, times_s, "right") - 1
         after = np.minimum(np.searchsorted(self.times_s, times_s), len(self.times_s) - 1)
-        known = (before >= 0) & (times_s <= self.times_s[-1]) & (self.times_s[after] - self.times_s[before] <= _MAX_GAP_S)
+        known = (
+            (before >= 0) & (times_s <= self.times_s[-1]) & (self.times_s[after] - self.times_s[before] <= _MAX_GAP_S)
+        )
         return np.where(known, np.hypot(east, north), np.inf)
 
 
@@ -50,13 +52,20 @@ def read_tracks(path: Path, recording: Recording) -> list[Track]:
 
 def _csv(path: Path, recording: Recording) -> list[list[Fix]]:
     table = Table.open(path, header_word="lat")
-    time, person = table.column("time_s", "time", "time_utc", "timestamp"), table.column("person", "id", "name")
+    time, person = (
+        table.column("time_s", "time", "time_utc", "timestamp"),
+        table.column("person", "id", "name"),
+    )
     lat, lon = table.column("lat", "latitude"), table.column("lon", "lng", "longitude")
     if time is None or lat is None or lon is None:
         raise BadInput(f"{path}: expected a header with the columns person, time_s, lat and lon")
     people = defaultdict(list)
     for line, cells in table.rows():
-        fix = (seconds_in(table, line, cells[time], recording), table.number(line, cells[lat]), table.number(line, cells[lon]))
+        fix = (
+            seconds_in(table, line, cells[time], recording),
+            table.number(line, cells[lat]),
+            table.number(line, cells[lon]),
+        )
         people["" if person is None else cells[person]].append(fix)
     return list(people.values())
 
@@ -65,10 +74,16 @@ def _gpx(path: Path, recording: Recording) -> list[list[Fix]]:
     def fix(point: ElementTree.Element) -> Fix:
         if (time_ns := instant_ns(point.findtext("{*}time", "").strip())) is None:
             raise BadInput(f"{path}: a track point has no time")
-        return since_start_s(time_ns, recording, path), float(point.get("lat", "")), float(point.get("lon", ""))
+        return (
+            since_start_s(time_ns, recording, path),
+            float(point.get("lat", "")),
+            float(point.get("lon", "")),
+        )
 
     try:
-        tracks = [[fix(p) for p in each.iterfind(".//{*}trkpt")] for each in ElementTree.parse(path).iterfind(".//{*}trk")]
+        tracks = [
+            [fix(p) for p in each.iterfind(".//{*}trkpt")] for each in ElementTree.parse(path).iterfind(".//{*}trk")
+        ]
     except (ElementTree.ParseError, ValueError) as error:
         raise BadInput(f"{path}: not a readable GPX file: {error}") from error
     if not any(tracks):

@@ -40,7 +40,9 @@ class SeismicService(sensors_pb2_grpc.SeismicServiceServicer):
     def __init__(self, site: Site, aligner: Aligner) -> None:
         self._ingest = Ingest[SampleChunk]("geophone", site.geophones, lambda name: GeophoneStream(site, name), aligner)
 
-    async def StreamSamples(self, chunks: AsyncIterator[SampleChunk], context: grpc.aio.ServicerContext) -> AsyncIterator[Ack]:
+    async def StreamSamples(
+        self, chunks: AsyncIterator[SampleChunk], context: grpc.aio.ServicerContext
+    ) -> AsyncIterator[Ack]:
         async for ack in self._ingest.handle(chunks, context):
             yield ack
 

@@ -53,7 +53,13 @@ class FrontEnd(ABC, Generic[Chunk]):
 
 
 class Ingest(Generic[Chunk]):
-    def __init__(self, kind: str, sources: Collection[str], front_end: Callable[[str], FrontEnd[Chunk]], aligner: Aligner) -> None:
+    def __init__(
+        self,
+        kind: str,
+        sources: Collection[str],
+        front_end: Callable[[str], FrontEnd[Chunk]],
+        aligner: Aligner,
+    ) -> None:
         self.kind, self.aligner = kind, aligner
         self._sources = sources
         self._front_end: Callable[[str], FrontEnd[Chunk]] = front_end
@@ -98,7 +104,11 @@ class _Stream(Generic[Chunk]):
         span = self.front_end.span(chunk)
         stepped = self._clock.place(span.start_ns, span.end_ns, time.time_ns())
         offset_ns = self._clock.offset_ns
-        if not (abs(span.start_ns) < _LATEST_NS and abs(span.end_ns) < _LATEST_NS and span.start_ns + offset_ns > _EARLIEST_NS):
+        if not (
+            abs(span.start_ns) < _LATEST_NS
+            and abs(span.end_ns) < _LATEST_NS
+            and span.start_ns + offset_ns > _EARLIEST_NS
+        ):
             raise BadInput(f"the time {span.start_ns} is not in nanoseconds since 1970")
         if stepped:
             CLOCK_STEPS.labels(self._kind).inc()

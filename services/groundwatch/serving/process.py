@@ -92,7 +92,9 @@ async def _listen(process: Process) -> Any:
     try:
         metrics, _ = start_http_server(settings.metrics_port, settings.host)
     except OSError as error:
-        raise Unavailable(f"cannot listen on port {settings.metrics_port}; choose another with --metrics-port") from error
+        raise Unavailable(
+            f"cannot listen on port {settings.metrics_port}; choose another with --metrics-port"
+        ) from error
     process.cleanup.callback(metrics.shutdown)
     for name in process.service_names:
         await checks.set(name, health_pb2.HealthCheckResponse.SERVING)

@@ -51,7 +51,9 @@ class Film:
         self._shading = rng.choice((0, 0.12, 0.3), p=(0.5, 0.3, 0.2)) * wander(rng, times_s, log_uniform(rng, 1, 8))
         self._exposure = rng.uniform(0, 0.15) * wander(rng, times_s, log_uniform(rng, 1, 8))
         for at_s in arrivals(rng, rng.choice((0.005, 0.08)), 0, scene.seconds):
-            switched = np.clip((times_s - at_s) / log_uniform(rng, 0.05, 1.5), 0, 1) * np.exp(-np.abs(times_s - at_s) / 30)
+            switched = np.clip((times_s - at_s) / log_uniform(rng, 0.05, 1.5), 0, 1) * np.exp(
+                -np.abs(times_s - at_s) / 30
+            )
             self._exposure += rng.normal(0, 0.35) * switched
             self._shading += rng.normal(0, 0.15) * switched
         self._shading = np.clip(self._shading, -0.7, 0.7)
@@ -71,7 +73,13 @@ class Film:
         # Insects at the lens, and birds: (start, duration, size, shade, seed).
         swarm = rng.choice((0.01, 0.4 if infrared else 0.1))
         self._fliers = [
-            (at_s, log_uniform(rng, 0.3, 6), log_uniform(rng, 0.7, 12), 255 if infrared else rng.uniform(0, 120), i)
+            (
+                at_s,
+                log_uniform(rng, 0.3, 6),
+                log_uniform(rng, 0.7, 12),
+                255 if infrared else rng.uniform(0, 120),
+                i,
+            )
             for i, at_s in enumerate(arrivals(rng, swarm, -3, scene.seconds))
         ]
 

@@ -31,6 +31,8 @@ def demo_scene() -> Scene:
 def demo_recording() -> Recording:
     scene = demo_scene()
     readers: dict[str, Any] = {name: partial(streams.frames, scene, name) for name in scene.lenses}
-    readers |= {name: lambda start_ns, name=name: iter([streams.samples(scene, name, start_ns)]) for name in scene.geophones}
+    readers |= {
+        name: lambda start_ns, name=name: iter([streams.samples(scene, name, start_ns)]) for name in scene.geophones
+    }
     site = scene.site.model_copy(update={"name": "Demo site (simulated)"})
     return Recording(site, {name: SourceFile(Path(name), None, _SECONDS, read) for name, read in readers.items()})

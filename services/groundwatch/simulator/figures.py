@@ -35,7 +35,10 @@ class Figure:
         dip = self._lens.mast_m * scale / self._lens.focal_px  # How steeply the camera looks down here.
         depth = (actor.length_m * 0.6 + 0.5) * min(dip, 1) * scale + 2
         left, right = max(int(x - reach), 0), min(int(x + reach), picture.shape[1])
-        top, bottom = max(int(y - 1.4 * actor.height_m * scale - depth), 0), min(int(y + depth), picture.shape[0])
+        top, bottom = (
+            max(int(y - 1.4 * actor.height_m * scale - depth), 0),
+            min(int(y + depth), picture.shape[0]),
+        )
         if left >= right or top >= bottom:
             return
         tick = int(np.clip(np.searchsorted(actor.times_s, time_s), 1, len(actor.times_s) - 1))
@@ -89,9 +92,20 @@ class Figure:
         strokes: list[Stroke] = []
         for aside in (-side, side):
             strokes += [(aside + e * u, 0.3 + e * v, aside + e * u, 0.3 + e * v, 0.65, 12) for e in (-0.7, 0.7)]
-        for rise, share, thick, shade in ((0.42, 1, 0.55, self._shades[0]), (0.72, 0.55, 0.45, 30), (0.9, 0.45, 0.3, self._shades[0])):
+        for rise, share, thick, shade in (
+            (0.42, 1, 0.55, self._shades[0]),
+            (0.72, 0.55, 0.45, 30),
+            (0.9, 0.45, 0.3, self._shades[0]),
+        ):
             strokes += [
-                (aside - share * u, rise * h - share * v, aside + share * u, rise * h + share * v, thick * h, shade)
+                (
+                    aside - share * u,
+                    rise * h - share * v,
+                    aside + share * u,
+                    rise * h + share * v,
+                    thick * h,
+                    shade,
+                )
                 for aside in (-side, 0, side)
             ]
         return strokes

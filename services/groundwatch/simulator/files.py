@@ -36,9 +36,13 @@ def write_recording(scene: Scene, folder: Path) -> None:
         pool.shutdown(wait=False, cancel_futures=True)
     _write_labels(scene, folder / "labels.csv")
     _write_tracks(scene, folder / "tracks.csv")
-    geophones = {name: Geophone(file=f"{name}.mseed", position=to_position(xy, _ORIGIN)) for name, xy in scene.geophones.items()}
+    geophones = {
+        name: Geophone(file=f"{name}.mseed", position=to_position(xy, _ORIGIN)) for name, xy in scene.geophones.items()
+    }
     cameras = {
-        name: camera.model_copy(update={"file": f"{name}.mp4", "position": to_position(scene.lenses[name].xy_m, _ORIGIN)})
+        name: camera.model_copy(
+            update={"file": f"{name}.mp4", "position": to_position(scene.lenses[name].xy_m, _ORIGIN)}
+        )
         for name, camera in scene.site.cameras.items()
     }
     save_site(scene.site.model_copy(update={"geophones": geophones, "cameras": cameras}), folder / "site.yaml")

@@ -37,10 +37,12 @@ class Ground:
         murmur = band(centre_hz * log_uniform(rng, 0.35, 1.3), rng.uniform(0.25, 1.0))
         murmur += log_uniform(rng, 0.02, 0.6) * (1 + _HZ / 20) ** -rng.uniform(0, 1.5)
         murmur *= np.exp(0.3 * wander(rng, _HZ, 6))
-        loss, edge_db = (rng.uniform(0.08, 0.2), rng.normal(12, 2)) if harsh else (rng.uniform(0.27, 0.37), rng.normal(17.5, 1))
+        loss, edge_db = (
+            (rng.uniform(0.08, 0.2), rng.normal(12, 2)) if harsh else (rng.uniform(0.27, 0.37), rng.normal(17.5, 1))
+        )
         absorption = loss * (_HZ / centre_hz) ** rng.uniform(0.1, 0.6 if harsh else 0.25)
         edge = (ring * np.exp(-absorption * ZONE_RADIUS_M) / murmur) ** 2 / ZONE_RADIUS_M
-        heard = edge[(_HZ >= 6) & (_HZ <= 0.4 * sensor_hz)]
+        heard = edge[(_HZ >= 6) & (0.4 * sensor_hz >= _HZ)]
         clearest = np.convolve(heard, np.ones(24) / 24, "same").max()
         # A blow's energy falls within some 32 samples, against which the background is measured.
         ring *= np.sqrt(32 * 10 ** (edge_db / 10) / clearest)

@@ -29,7 +29,13 @@ class Landscape:
         picture = shade * np.exp(log_uniform(rng, 0.04, 0.22) * _texture(rng, shape, squash=2))
         grassy = blotches(rng, shape, 60, squash=2) > rng.normal(-0.3, 1)
         bend = grassy * np.minimum(scale * rng.uniform(0, 0.12), 1.5)
-        view = cls(picture.astype(np.float32), shade, scale, bend.astype(np.float32), np.full(shape, -1e4, np.float32))
+        view = cls(
+            picture.astype(np.float32),
+            shade,
+            scale,
+            bend.astype(np.float32),
+            np.full(shape, -1e4, np.float32),
+        )
         for _ in range(rng.integers(0, 4)):
             view._road(rng)
         if (sky := int(np.clip(horizon, 0, lens.height))) > 0:
@@ -70,7 +76,10 @@ class Landscape:
         height, width = self.picture.shape
         radius_px = float(np.clip(radius_px, 1.5, 0.3 * width))
         column, wide = rng.uniform(0, width), radius_px * rng.uniform(0.6, 1.8)
-        patch = np.s_[max(0, int(row - 2 * radius_px)) : int(row) + 1, max(0, int(column - wide)) : int(column + wide) + 1]
+        patch = np.s_[
+            max(0, int(row - 2 * radius_px)) : int(row) + 1,
+            max(0, int(column - wide)) : int(column + wide) + 1,
+        ]
         y, x = np.ogrid[:height, :width]
         spread = ((x[:, patch[1]] - column) / wide) ** 2 + ((y[patch[0]] - row + radius_px) / radius_px) ** 2
         leaves = _texture(rng, spread.shape)

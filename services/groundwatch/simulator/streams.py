@@ -7,10 +7,10 @@ import av
 from groundwatch import offline
 from groundwatch.grid import SECOND_NS
 from groundwatch.signals import Frame, Samples, ZoneWindow
-from groundwatch.site import Preset
 from groundwatch.simulator.camera import Film, encode
 from groundwatch.simulator.geophone import record
 from groundwatch.simulator.scene import Scene
+from groundwatch.site import Preset
 
 
 def samples(scene: Scene, name: str, start_ns: int = 0) -> Samples:

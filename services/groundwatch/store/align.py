@@ -42,7 +42,12 @@ class Aligner:
     def __init__(self, store: Store, site: Site) -> None:
         self._store, self._site = store, site
         self._script = store.script("align")
-        self._limits = [round(site.deadline_s * 1000), round(HORIZON_S / WINDOW_S), MAX_QUEUE, _MAX_LEAD_WINDOWS]
+        self._limits = [
+            round(site.deadline_s * 1000),
+            round(HORIZON_S / WINDOW_S),
+            MAX_QUEUE,
+            _MAX_LEAD_WINDOWS,
+        ]
         self._routes: dict[str, dict[Partition, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
         for name, zone in site.zones.items():
             for source in zone.sources:

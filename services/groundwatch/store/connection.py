@@ -41,7 +41,9 @@ class Store:
 
     async def now_ms(self) -> int:
         """Redis's clock, which all replicas share."""
-        return int(await self.redis.eval("local t = redis.call('TIME') return t[1] * 1000 + t[2] / 1000", 1, keys.LAYOUT))
+        return int(
+            await self.redis.eval("local t = redis.call('TIME') return t[1] * 1000 + t[2] / 1000", 1, keys.LAYOUT)
+        )
 
 
 async def connect(url: str, partitions: int | None = None) -> Store:

@@ -26,7 +26,9 @@ class Feed:
             positions = [entries[0][0].decode() if entries else "0-0" for entries in newest]
         else:
             positions = cursor.split(",")
-            if len(positions) != len(streams) or not all(re.fullmatch(r"[0-9]{1,18}-[0-9]{1,18}", p) for p in positions):
+            if len(positions) != len(streams) or not all(
+                re.fullmatch(r"[0-9]{1,18}-[0-9]{1,18}", p) for p in positions
+            ):
                 raise BadInput("the cursor is not one that this site gave out")
         return cls(store, streams, positions)
 

@@ -64,3 +64,11 @@ class Partition:
 
 #: Hash: `wanted` and `pinned`, the `latest` version number, and each version's ModelVersion message and file.
 MODELS = "gw:{models}:versions"
+#: Hashes by alarm id: the Verdict messages, and the windows that adaptation learns from.
+VERDICTS = "gw:{verdicts}:given"
+VERDICT_WINDOWS = "gw:{verdicts}:windows"
+
+
+def alarm_windows(alarm_id: str) -> str:
+    """Hash that expires: some of an alarm's embeddings, kept in case a verdict comes."""
+    return f"gw:alarm-windows:{alarm_id}"

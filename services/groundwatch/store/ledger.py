@@ -20,19 +20,38 @@ class Ledger:
 
     async def load(self) -> tuple[int, dict[str, bytes]]:
         """The number of the last window scored, and each zone's state after it."""
-        states = {field.decode(): value for field, value in (await self._redis.hgetall(self._partition.trackers)).items()}
+        states = {
+            field.decode(): value for field, value in (await self._redis.hgetall(self._partition.trackers)).items()
+        }
         return int(states.pop("", 0)), states
 
     async def commit(
-        self, cursors: tuple[int, int], states: Mapping[str, bytes], events: Sequence[Event], scores: Scores, embeddings: bytes
+        self,
+        cursors: tuple[int, int],
+        states: Mapping[str, bytes],
+        events: Sequence[Event],
+        scores: Scores,
+        embeddings: bytes,
     ) -> bool:
         """False, with nothing written, if another scorer got there first."""
-        arguments: list[bytes | str | int] = [*cursors, scores.SerializeToString(), embeddings, MAX_ALARMS, len(states)]
+        arguments: list[bytes | str | int] = [
+            *cursors,
+            scores.SerializeToString(),
+            embeddings,
+            MAX_ALARMS,
+            len(states),
+        ]
         for zone, state in states.items():
             arguments += [zone, state]
         for event in events:
             alarm = event.alarm.alarm
-            arguments += [event.SerializeToString(), alarm.id, alarm.SerializeToString(), alarm.zone, place_of(alarm)]
+            arguments += [
+                event.SerializeToString(),
+                alarm.id,
+                alarm.SerializeToString(),
+                alarm.zone,
+                place_of(alarm),
+            ]
         p = self._partition
         return bool(await self._script([p.queue, p.trackers, p.events, p.scores, p.alarms, p.alarm_order], arguments))
 

@@ -45,7 +45,9 @@ class Registry:
 
     async def publish(self, parent: ModelVersion, content: bytes, reason: str, checks: Mapping[str, float]) -> bool:
         """Serves an adapted model, unless its parent has been pinned or replaced."""
-        return await self._add(ModelVersion(parent=parent.number, base=parent.base, reason=reason, checks=checks), content)
+        return await self._add(
+            ModelVersion(parent=parent.number, base=parent.base, reason=reason, checks=checks), content
+        )
 
     async def pin(self, number: int) -> None:
         if await self._redis.eval(_PIN, 1, keys.MODELS, number) is None:
@@ -75,7 +77,9 @@ class Registry:
         kept = {v.number for v in models.versions[:KEPT_VERSIONS]} | {models.wanted}
         kept |= {v.parent for v in models.versions if v.number == models.wanted}
         kept |= {v.base for v in models.versions if v.number in kept}
-        if old := [f"{kind}:{v.number}" for v in models.versions if v.number not in kept for kind in ("version", "file")]:
+        if old := [
+            f"{kind}:{v.number}" for v in models.versions if v.number not in kept for kind in ("version", "file")
+        ]:
             await self._redis.hdel(keys.MODELS, *old)
 
     async def _field(self, kind: str, number: int) -> bytes:

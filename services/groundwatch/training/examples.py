@@ -100,4 +100,7 @@ class Examples:
         picks = rows[rng.integers(len(rows), size=20 * size)]
         counts = self.tile_counts[picks]
         wanted, runs = np.unique(counts[:3], return_counts=True)
-        return [self.take(picks[counts == count][: max(1, size * run // 3)]) for count, run in zip(wanted, runs, strict=True)]
+        return [
+            self.take(picks[counts == count][: max(1, size * run // 3)])
+            for count, run in zip(wanted, runs, strict=True)
+        ]

@@ -38,14 +38,23 @@ def export(network: Network, preset: Preset, metadata: dict[str, str] | None = N
     with warnings.catch_warnings(action="ignore"):
         # Without constant folding every weight keeps its name, which adaptation and `load_network` need.
         torch.onnx.export(
-            network.cpu().eval(), example, buffer, input_names=INPUTS, output_names=OUTPUTS, dynamic_axes=axes,  # type: ignore[arg-type]
-            opset_version=18, dynamo=False, do_constant_folding=False,
+            network.cpu().eval(),
+            example,
+            buffer,
+            input_names=INPUTS,
+            output_names=OUTPUTS,
+            dynamic_axes=axes,  # type: ignore[arg-type]
+            opset_version=18,
+            dynamo=False,
+            do_constant_folding=False,
         )
     model = onnx.load_from_string(buffer.getvalue())
     _store_every_weight(model, network)
     for node in model.graph.node:
         node.doc_string = ""
-    onnx.helper.set_model_props(model, {"groundwatch_format": str(FORMAT_VERSION), "preset": preset, **(metadata or {})})
+    onnx.helper.set_model_props(
+        model, {"groundwatch_format": str(FORMAT_VERSION), "preset": preset, **(metadata or {})}
+    )
     return bytes(model.SerializeToString())
 
 

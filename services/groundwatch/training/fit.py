@@ -56,7 +56,14 @@ class Optimiser:
 
 
 def fit(
-    trained: nn.Module, loss: Loss, *, steps: int, seed: int, checkpoint: Path | None = None, rate: float = 4e-3, name: str = "model"
+    trained: nn.Module,
+    loss: Loss,
+    *,
+    steps: int,
+    seed: int,
+    checkpoint: Path | None = None,
+    rate: float = 4e-3,
+    name: str = "model",
 ) -> None:
     """Trains the parameters of `trained`, going on from `checkpoint` if it exists."""
     optimiser = Optimiser(trained.parameters(), rate)
@@ -79,7 +86,9 @@ def fit(
 
 def _save(path: Path, trained: nn.Module, optimiser: Optimiser, done: int) -> None:
     tensors = {**trained.state_dict(), **optimiser.state(), "done": torch.tensor(done)}
-    safetensors.torch.save_file({key: value.contiguous() for key, value in tensors.items()}, path.with_suffix(".partial"))
+    safetensors.torch.save_file(
+        {key: value.contiguous() for key, value in tensors.items()}, path.with_suffix(".partial")
+    )
     path.with_suffix(".partial").replace(path)
 
 

@@ -35,7 +35,12 @@ def train(out: Path, run: Run, recordings: Sequence[Path], start: Path | None, h
         before = _measure(network, split.validation, run)
         recipe.tune(network, split.train, run)
         held = sorted(name for _, name in split.held_out)
-        result = {"data": "recordings", "held_out": held, "before": before, "after": _measure(network, split.validation, run)}
+        result = {
+            "data": "recordings",
+            "held_out": held,
+            "before": before,
+            "after": _measure(network, split.validation, run),
+        }
     else:
         result = {"data": "simulated", "after": _measure(network, recipe.held_out(run), run)}
     guard = recipe.guard_set(network, run, split.train if split else None)

@@ -20,12 +20,17 @@ class InceptionStem(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Conv2d(3, 32, 3, stride=2), nn.ReLU(),
-            nn.Conv2d(32, 32, 3), nn.ReLU(),
-            nn.Conv2d(32, 64, 3, padding=1), nn.ReLU(),
+            nn.Conv2d(3, 32, 3, stride=2),
+            nn.ReLU(),
+            nn.Conv2d(32, 32, 3),
+            nn.ReLU(),
+            nn.Conv2d(32, 64, 3, padding=1),
+            nn.ReLU(),
             nn.MaxPool2d(3, 2),
-            nn.Conv2d(64, 80, 1), nn.ReLU(),
-            nn.Conv2d(80, 192, 3), nn.ReLU(),
+            nn.Conv2d(64, 80, 1),
+            nn.ReLU(),
+            nn.Conv2d(80, 192, 3),
+            nn.ReLU(),
             nn.MaxPool2d(3, 2),
         )
 
@@ -51,11 +56,15 @@ class WaveformTrunk(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Conv1d(1, 32, 10, padding=5), nn.ReLU(),
-            nn.Conv1d(32, 64, 10, padding=5), nn.ReLU(),
+            nn.Conv1d(1, 32, 10, padding=5),
+            nn.ReLU(),
+            nn.Conv1d(32, 64, 10, padding=5),
+            nn.ReLU(),
             nn.MaxPool1d(10, 5),
-            nn.Conv1d(64, 64, 5, padding=2), nn.ReLU(),
-            nn.Conv1d(64, 64, 5, padding=2), nn.ReLU(),
+            nn.Conv1d(64, 64, 5, padding=2),
+            nn.ReLU(),
+            nn.Conv1d(64, 64, 5, padding=2),
+            nn.ReLU(),
             nn.MaxPool1d(10, 5),
         )
 
@@ -69,6 +78,13 @@ def paper_trunks(pretrained: bool) -> Trunks:
     if pretrained:
         stem.load_imagenet()
     return Trunks(
-        WaveformTrunk(), stem, seismic_depth=64, steps=162, visual_depth=192, reduced=20, filters=128,
-        pool_seismic=nn.MaxPool1d(16, 8), pool_visual=nn.MaxPool2d(4, 2),
+        WaveformTrunk(),
+        stem,
+        seismic_depth=64,
+        steps=162,
+        visual_depth=192,
+        reduced=20,
+        filters=128,
+        pool_seismic=nn.MaxPool1d(16, 8),
+        pool_visual=nn.MaxPool2d(4, 2),
     )

@@ -88,7 +88,15 @@ def tune(network: Network, own: Examples, run: Run) -> None:
         return torch.stack([each(rng) for each in losses]).mean()
 
     checkpoint = run.work / "tuning.safetensors"
-    fit(network, loss, steps=run.sized(_TUNING_STEPS), seed=run.seed, checkpoint=checkpoint, rate=6e-4, name="all modes")
+    fit(
+        network,
+        loss,
+        steps=run.sized(_TUNING_STEPS),
+        seed=run.seed,
+        checkpoint=checkpoint,
+        rate=6e-4,
+        name="all modes",
+    )
 
 
 @torch.no_grad()
@@ -101,8 +109,14 @@ def guard_set(network: Network, run: Run, own: Examples | None = None) -> Labell
         for mode in Mode:
             rows = rng.permutation(stages.usable_rows(examples, mode))
             most = _GUARD_PER_MODE // (2 * len(sets))
-            chosen = np.concatenate([rows[examples.labels[rows] == label][:most] for label in (True, False)])
+            chosen = rng.permutation(
+                np.concatenate([rows[examples.labels[rows] == label][:most] for label in (True, False)])
+            )
             for _, batch in examples.in_order(chosen, run.batch(128)):
-                embeddings = network(*stages.tensors(stages.with_a_tile(batch, run.preset), torch.device(run.device)))[1]
+                if mode is Mode.FUSED:  # People whom one modality alone senses must be guarded too.
+                    stages.hide_from_one(rng, batch)
+                embeddings = network(*stages.tensors(stages.with_a_tile(batch, run.preset), torch.device(run.device)))[
+                    1
+                ]
                 parts.append(Labelled(embeddings.cpu().numpy(), np.full(len(embeddings), mode), batch.labels))
     return Labelled.join(*parts)

@@ -47,15 +47,21 @@ def read_split(paths: Sequence[Path], preset: Preset, share: float, seed: int) -
     sides: dict[bool, list[Examples]] = {False: [], True: []}
     for recording, truth in track(zip(recordings, labels, strict=True), "Reading recordings", len(paths)):
         for side, sets in sides.items():
-            files = {name: file for name, file in recording.files.items() if ((recording.site.name, name) in held) == side}
+            files = {
+                name: file for name, file in recording.files.items() if ((recording.site.name, name) in held) == side
+            }
             sets.append(Examples.of(_labelled(recording, files, truth, preset, seed) if files else (), preset))
     train = Examples.join(sides[False])
     if len(np.unique(train.labels)) < 2:
-        raise BadInput("the sensors to train on need windows both with and without a person; check the labels, or use --hold-out 0")
+        raise BadInput(
+            "the sensors to train on need windows both with and without a person; check the labels, or use --hold-out 0"
+        )
     return Split(train, Examples.join(sides[True]), held)
 
 
-def _labelled(recording: Recording, files: dict, labels: Labels, preset: Preset, seed: int) -> Iterator[tuple[ZoneWindow, bool]]:
+def _labelled(
+    recording: Recording, files: dict, labels: Labels, preset: Preset, seed: int
+) -> Iterator[tuple[ZoneWindow, bool]]:
     # Files without a clock must keep their place when the file that they started with is on the other side.
     timed = {name: replace(file, clock_ns=recording.start_of(name)) for name, file in files.items()}
     first = recording.start_ns // WINDOW_NS - 2

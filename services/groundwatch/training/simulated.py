@@ -36,8 +36,22 @@ def field_scene(seed: int) -> Scene:
     """A site with frames cut down to the band that holds its zones."""
     rng = np.random.default_rng(seed)
     geophones, harsh = int(rng.choice((4, 9, 16))), rng.random() < 0.2
-    cameras, rate_hz, fps = int(rng.choice((1, 1, 2, 3, 4, 4))), float(rng.choice(_RATES_HZ)), float(rng.choice(_FPS))
-    return field(seed, 16, geophones=geophones, cameras=cameras, rate_hz=rate_hz, size_wh=(640, 200), fps=fps, people=1.15, harsh=harsh)
+    cameras, rate_hz, fps = (
+        int(rng.choice((1, 1, 2, 3, 4, 4))),
+        float(rng.choice(_RATES_HZ)),
+        float(rng.choice(_FPS)),
+    )
+    return field(
+        seed,
+        16,
+        geophones=geophones,
+        cameras=cameras,
+        rate_hz=rate_hz,
+        size_wh=(640, 200),
+        fps=fps,
+        people=1.15,
+        harsh=harsh,
+    )
 
 
 @dataclass(frozen=True)
@@ -70,7 +84,9 @@ def simulate_set(kind: str, scenes: int, seed: int, preset: Preset, folder: Path
     size = KINDS[kind].scenes_per_shard
     first = FIRST_SEED + (seed * len(KINDS) + KINDS[kind].number) * (1 << 24)
     shards = {
-        folder / f"{preset}-{kind}-{seed}-{start}-{min(start + size, scenes)}.npz": range(first + start, first + min(start + size, scenes))
+        folder / f"{preset}-{kind}-{seed}-{start}-{min(start + size, scenes)}.npz": range(
+            first + start, first + min(start + size, scenes)
+        )
         for start in range(0, scenes, size)
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -86,4 +102,6 @@ def _make_shard(kind: str, seeds: range, preset: Preset, path: Path) -> None:
 
     cv2.setNumThreads(1)
     recipe = KINDS[kind]
-    Examples.join([Examples.of(labelled(recipe.scene(seed), preset, recipe.stride), preset) for seed in seeds]).save(path)
+    Examples.join([Examples.of(labelled(recipe.scene(seed), preset, recipe.stride), preset) for seed in seeds]).save(
+        path
+    )

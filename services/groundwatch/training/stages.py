@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from groundwatch.model.inputs import SHAPES, ZERO, Channel
-from groundwatch.site import Preset
 from groundwatch.model.layout import Mode
+from groundwatch.site import Preset
 from groundwatch.training.bilinear import sparsity_penalty
 from groundwatch.training.examples import Array, Batch, Examples
 from groundwatch.training.fit import Loss
@@ -43,7 +43,11 @@ def scorer(network: Network, mode: Mode) -> Scorer:
 
 
 def usable_rows(examples: Examples, mode: Mode) -> Array:
-    usable = {Mode.SEISMIC: examples.heard, Mode.VISUAL: examples.seen, Mode.FUSED: examples.heard & examples.seen}
+    usable = {
+        Mode.SEISMIC: examples.heard,
+        Mode.VISUAL: examples.seen,
+        Mode.FUSED: examples.heard & examples.seen,
+    }
     return np.flatnonzero(usable[mode])
 
 
@@ -83,19 +87,26 @@ def predict(score: Scorer, examples: Examples, rows: Array, device: str = "cpu",
 
 def _vary(rng: Generator, batch: Batch, mode: Mode) -> Batch:
     """Mirrors views and cuts gaps into signals. For fusion, also hides people from one modality."""
-    seismic, tiles, cameras, labels = batch
+    seismic, tiles, _, labels = batch
     mirrored = rng.random(tiles.shape[:2]) < 0.5
     tiles[mirrored] = tiles[mirrored][..., ::-1]
     if tiles.shape[2] > Channel.FLOW_X:
-        tiles[mirrored, Channel.FLOW_X] = (2 * ZERO - 1) - tiles[mirrored, Channel.FLOW_X] + 1
+        tiles[mirrored, Channel.FLOW_X] = 2 * ZERO - tiles[mirrored, Channel.FLOW_X].astype(int)
         frames = seismic.shape[2]
         for row in np.flatnonzero(rng.random(len(labels)) < 0.06):
             start = rng.integers(frames)
             seismic[row, :, start : start + rng.integers(4, 24)] = 0
             seismic[row, :, : rng.integers(frames - 64) * (rng.random() < 0.5)] = 0
-    if mode is Mode.FUSED and len(empty := np.flatnonzero(~labels)):
+    if mode is Mode.FUSED:
+        hide_from_one(rng, batch)
+    return batch
+
+
+def hide_from_one(rng: Generator, batch: Batch) -> None:
+    """Gives some examples the geophone, or the cameras, of an example with nobody in it."""
+    seismic, tiles, cameras, labels = batch
+    if len(empty := np.flatnonzero(~labels)):
         chance, donors = rng.random(len(labels)), rng.choice(empty, len(labels))
         deaf, blind = chance < _UNSENSED, chance > 1 - _UNSENSED
         seismic[deaf] = seismic[donors[deaf]]
         tiles[blind], cameras[blind] = tiles[donors[blind]], cameras[donors[blind]]
-    return batch

@@ -33,7 +33,7 @@ class Verdict(_message.Message):
     """The rest is set by the service."""
     windows: _builtins.int
     """How many of the alarm's windows adaptation can learn from. 0 if the alarm
-    is older than the installed model.
+    is over a week old.
     """
     def __init__(
         self,

@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgroundwatch/v1/events.proto\x12\x0egroundwatch.v1\"\"\n\x10SubscribeRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"X\n\x05\x45vent\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12+\n\x05\x61larm\x18\x03 \x01(\x0b\x32\x1a.groundwatch.v1.AlarmEventH\x00\x42\x06\n\x04\x62ody\"\xa7\x01\n\nAlarmEvent\x12\x31\n\x06\x63hange\x18\x01 \x01(\x0e\x32!.groundwatch.v1.AlarmEvent.Change\x12$\n\x05\x61larm\x18\x02 \x01(\x0b\x32\x15.groundwatch.v1.Alarm\"@\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\t\n\x05START\x10\x01\x12\n\n\x06UPDATE\x10\x02\x12\x07\n\x03\x45ND\x10\x03\"\xbe\x01\n\x05\x41larm\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04zone\x18\x02 \x01(\t\x12\x10\n\x08start_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x04 \x01(\x03\x12\x11\n\traised_ns\x18\x05 \x01(\x03\x12\r\n\x05score\x18\x06 \x01(\x02\x12\"\n\x04mode\x18\x07 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x08 \x01(\r\x12\x0e\n\x06\x61\x63tive\x18\t \x01(\x08\x12\x0c\n\x04late\x18\n \x01(\x08\"l\n\x11ListAlarmsRequest\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x10\n\x08since_ns\x18\x02 \x01(\x03\x12\x10\n\x08until_ns\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"T\n\x12ListAlarmsResponse\x12%\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12WatchScoresRequest\"/\n\x06Scores\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Score\"~\n\x05Score\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\r\n\x05score\x18\x03 \x01(\x02\x12\"\n\x04mode\x18\x04 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x05 \x01(\r\x12\x0c\n\x04late\x18\x06 \x01(\x08*@\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\t\n\x05\x46USED\x10\x01\x12\x0b\n\x07SEISMIC\x10\x02\x12\n\n\x06VISUAL\x10\x03\x32\xf8\x01\n\x0c\x45ventService\x12\x46\n\tSubscribe\x12 .groundwatch.v1.SubscribeRequest\x1a\x15.groundwatch.v1.Event0\x01\x12S\n\nListAlarms\x12!.groundwatch.v1.ListAlarmsRequest\x1a\".groundwatch.v1.ListAlarmsResponse\x12K\n\x0bWatchScores\x12\".groundwatch.v1.WatchScoresRequest\x1a\x16.groundwatch.v1.Scores0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgroundwatch/v1/events.proto\x12\x0egroundwatch.v1\"\"\n\x10SubscribeRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"X\n\x05\x45vent\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12+\n\x05\x61larm\x18\x03 \x01(\x0b\x32\x1a.groundwatch.v1.AlarmEventH\x00\x42\x06\n\x04\x62ody\"\xa7\x01\n\nAlarmEvent\x12\x31\n\x06\x63hange\x18\x01 \x01(\x0e\x32!.groundwatch.v1.AlarmEvent.Change\x12$\n\x05\x61larm\x18\x02 \x01(\x0b\x32\x15.groundwatch.v1.Alarm\"@\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\t\n\x05START\x10\x01\x12\n\n\x06UPDATE\x10\x02\x12\x07\n\x03\x45ND\x10\x03\"\xbe\x01\n\x05\x41larm\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04zone\x18\x02 \x01(\t\x12\x10\n\x08start_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x04 \x01(\x03\x12\x11\n\traised_ns\x18\x05 \x01(\x03\x12\r\n\x05score\x18\x06 \x01(\x02\x12\"\n\x04mode\x18\x07 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x08 \x01(\r\x12\x0e\n\x06\x61\x63tive\x18\t \x01(\x08\x12\x0c\n\x04late\x18\n \x01(\x08\"l\n\x11ListAlarmsRequest\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x10\n\x08since_ns\x18\x02 \x01(\x03\x12\x10\n\x08until_ns\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"T\n\x12ListAlarmsResponse\x12%\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12WatchScoresRequest\"V\n\x06Scores\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Score\x12%\n\x06\x61larms\x18\x02 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\"~\n\x05Score\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\r\n\x05score\x18\x03 \x01(\x02\x12\"\n\x04mode\x18\x04 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x05 \x01(\r\x12\x0c\n\x04late\x18\x06 \x01(\x08*@\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\t\n\x05\x46USED\x10\x01\x12\x0b\n\x07SEISMIC\x10\x02\x12\n\n\x06VISUAL\x10\x03\x32\xf8\x01\n\x0c\x45ventService\x12\x46\n\tSubscribe\x12 .groundwatch.v1.SubscribeRequest\x1a\x15.groundwatch.v1.Event0\x01\x12S\n\nListAlarms\x12!.groundwatch.v1.ListAlarmsRequest\x1a\".groundwatch.v1.ListAlarmsResponse\x12K\n\x0bWatchScores\x12\".groundwatch.v1.WatchScoresRequest\x1a\x16.groundwatch.v1.Scores0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'groundwatch.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MODE']._serialized_start=931
-  _globals['_MODE']._serialized_end=995
+  _globals['_MODE']._serialized_start=970
+  _globals['_MODE']._serialized_end=1034
   _globals['_SUBSCRIBEREQUEST']._serialized_start=47
   _globals['_SUBSCRIBEREQUEST']._serialized_end=81
   _globals['_EVENT']._serialized_start=83
@@ -50,9 +50,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WATCHSCORESREQUEST']._serialized_start=732
   _globals['_WATCHSCORESREQUEST']._serialized_end=752
   _globals['_SCORES']._serialized_start=754
-  _globals['_SCORES']._serialized_end=801
-  _globals['_SCORE']._serialized_start=803
-  _globals['_SCORE']._serialized_end=929
-  _globals['_EVENTSERVICE']._serialized_start=998
-  _globals['_EVENTSERVICE']._serialized_end=1246
+  _globals['_SCORES']._serialized_end=840
+  _globals['_SCORE']._serialized_start=842
+  _globals['_SCORE']._serialized_end=968
+  _globals['_EVENTSERVICE']._serialized_start=1037
+  _globals['_EVENTSERVICE']._serialized_end=1285
 # @@protoc_insertion_point(module_scope)

@@ -1,0 +1,70 @@
+"""Operators' verdicts, and the embeddings that they label."""
+
+import struct
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from groundwatch.model.guard import Labelled
+from groundwatch.perturbation.mlp import Array
+from groundwatch.store import keys
+from groundwatch.store.alarms import get_alarm
+from groundwatch.store.connection import Store
+from groundwatch.v1.adaptation_pb2 import Verdict
+
+#: A verdict can teach for this long after its alarm. It can be recorded for as long as the alarm is kept.
+TEACHABLE_S = 7 * 86400
+#: Adaptation learns from this many of the latest verdicts.
+MAX_TEACHING = 100
+_MAX_WINDOWS = 12
+#: Before each embedding: the trained model that it belongs to, and its mode.
+_PREFIX = struct.Struct("<IB")
+
+
+class Verdicts:
+    def __init__(self, store: Store) -> None:
+        self._store, self._redis = store, store.redis
+
+    async def keep_windows(self, alarm_id: str, base: int, windows: Sequence[tuple[int, int, Array]]) -> None:
+        key = keys.alarm_windows(alarm_id)
+        if windows and await self._redis.hlen(key) < _MAX_WINDOWS:
+            spread = windows[:: 1 + len(windows) // 5]
+            await self._redis.hset(key, mapping={w: _PREFIX.pack(base, mode) + e.tobytes() for w, mode, e in spread})
+            await self._redis.expire(key, TEACHABLE_S)
+
+    async def give(self, alarm_id: str, person: bool) -> Verdict:
+        await get_alarm(self._store, alarm_id)
+        windows = await self._redis.hvals(keys.alarm_windows(alarm_id))
+        if windows:
+            await self._redis.hset(keys.VERDICT_WINDOWS, alarm_id, struct.pack("<I", len(windows)) + b"".join(windows))
+        verdict = Verdict(alarm_id=alarm_id, person=person, time_ns=time.time_ns(), windows=len(windows))
+        await self._redis.hset(keys.VERDICTS, alarm_id, verdict.SerializeToString())
+        return verdict
+
+    async def of(self, alarm_ids: Sequence[str]) -> dict[str, Verdict]:
+        stored = await self._redis.hmget(keys.VERDICTS, alarm_ids) if alarm_ids else []
+        return {verdict.alarm_id: verdict for verdict in map(Verdict.FromString, filter(None, stored))}
+
+    async def teaching(self) -> list[Verdict]:
+        """Newest first. Older ones lose their windows here, which bounds what is kept."""
+        ids = [each.decode() for each in await self._redis.hkeys(keys.VERDICT_WINDOWS)]
+        newest = sorted((await self.of(ids)).values(), key=lambda verdict: -verdict.time_ns)
+        if old := newest[MAX_TEACHING:]:
+            await self._redis.hdel(keys.VERDICT_WINDOWS, *(verdict.alarm_id for verdict in old))
+        return newest[:MAX_TEACHING]
+
+    async def labelled(self, verdicts: Sequence[Verdict], base: int, width: int) -> Labelled:
+        """Embeddings from another trained model mean nothing to this one, and are left out."""
+        rows = []
+        packs = await self._redis.hmget(keys.VERDICT_WINDOWS, [v.alarm_id for v in verdicts]) if verdicts else []
+        for verdict, pack in zip(verdicts, packs, strict=True):
+            if not pack:
+                continue
+            size = (len(pack) - 4) // struct.unpack_from("<I", pack)[0]
+            for at in range(4, len(pack) - size + 1, size):
+                own_base, mode = _PREFIX.unpack_from(pack, at)
+                if own_base == base and size == _PREFIX.size + 4 * width:
+                    rows.append((np.frombuffer(pack, np.float32, width, at + _PREFIX.size), mode, verdict.person))
+        embeddings = np.array([row[0] for row in rows], np.float32).reshape(-1, width)
+        return Labelled(embeddings, np.array([row[1] for row in rows], int), np.array([row[2] for row in rows], bool))

@@ -1,0 +1,99 @@
+"""Separates foreground from background by colour, and keeps learning which is which from motion."""
+
+from collections import deque
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from groundwatch.flow import motion
+from groundwatch.flow.motion import Shot
+from groundwatch.grid import SECOND_NS
+from groundwatch.perturbation.mlp import Array, Mlp
+from groundwatch.perturbation.selector import confident
+from groundwatch.perturbation.solver import perturb
+from groundwatch.tracking import descriptors
+from groundwatch.tracking.descriptors import CELL_PX
+
+_WORKING_WIDTH = 240
+_STEP_S = 0.2
+#: The first model is fitted to this many steps with motion.
+_FIRST_STEPS = 10
+_MOVING_PX, _STILL_PX = 0.5, 0.1
+_PER_CLASS = 40
+_MEMORY = 80
+
+
+class Classifier(Protocol):
+    def logits(self, features: Array) -> Array: ...
+    def start(self, features: Array, labels: Array) -> None: ...
+    def adapt(self, features: Array, labels: Array) -> None: ...
+
+
+class DeepClassifier:
+    """Three layers of ten units."""
+
+    def __init__(self) -> None:
+        self._rng = np.random.default_rng(0)
+        self._network = Mlp.random((descriptors.WIDTH, 10, 10, 10, 1), self._rng)
+        self._memory: deque[Array] = deque(maxlen=10 * _MEMORY)
+
+    def logits(self, features: Array) -> Array:
+        return self._network.logits(features)
+
+    def start(self, features: Array, labels: Array) -> None:
+        for _ in range(12):
+            rows = self._rng.permutation(len(labels))[:250]
+            self._network = perturb(
+                self._network, features[rows], labels[rows], features[:0], margin=2, damping=0.5, rounds=1
+            )
+        self._memory.extend(features[~labels])
+
+    def adapt(self, features: Array, labels: Array) -> None:
+        remembered = np.array(self._memory)[self._rng.permutation(len(self._memory))[:_MEMORY]]
+        self._network = perturb(self._network, features, labels, remembered, margin=2, damping=0.5, rounds=2)
+        self._memory.extend(features[~labels][::4])
+
+
+class Tracker:
+    def __init__(self, classifier: Classifier | None = None, adapting: bool = True) -> None:
+        self._classifier, self._adapting = classifier or DeepClassifier(), adapting
+        self._rng = np.random.default_rng(0)
+        self._last: Shot | None = None
+        self._first: list[tuple[Array, Array]] = []
+        self._started = False
+
+    def mask(self, bgr: Array, time_s: float) -> Array:
+        """True for foreground, at the frame's size. Until there is a model, it is what moves."""
+        height, width = bgr.shape[:2]
+        cells_wh = [max(4, round(side * min(1, _WORKING_WIDTH / width) / CELL_PX)) for side in (width, height)]
+        small = cv2.resize(bgr, (cells_wh[0] * CELL_PX, cells_wh[1] * CELL_PX), interpolation=cv2.INTER_AREA)
+        features = descriptors.describe(small)
+        shot = Shot(round(time_s * SECOND_NS), np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)))
+        if self._last is None:
+            self._last, self._moved_px = shot, np.zeros(len(features), np.float32)
+        elif shot.time_ns - self._last.time_ns >= 0.99 * _STEP_S * SECOND_NS:
+            flow = motion.solve_flow(*motion.flow_terms(shot, motion.difference(shot, self._last)))
+            self._last, self._moved_px = shot, descriptors.window_means(np.hypot(*flow)).ravel()
+            self._learn(features)
+        logits = self._classifier.logits(features) if self._started else self._moved_px - _MOVING_PX
+        return cv2.resize(logits.reshape(cells_wh[::-1]).astype(np.float32), (width, height)) > 0
+
+    def _learn(self, features: Array) -> None:
+        moving, still = np.flatnonzero(self._moved_px > _MOVING_PX), np.flatnonzero(self._moved_px < _STILL_PX)
+        if min(len(moving), len(still)) < 6 or (self._started and not self._adapting):
+            return
+        said = self._classifier.logits(features) > 0 if self._started else self._moved_px > _MOVING_PX
+        # Background that is taken for foreground is rare among all background, and matters most.
+        groups = (moving, still[said[still]], still[~said[still]])
+        picks = np.concatenate([self._rng.permutation(rows)[:_PER_CLASS] for rows in groups])
+        labels = self._moved_px[picks] > _MOVING_PX
+        chosen = confident(features[picks], said[picks], labels)
+        if self._started:
+            if len(chosen):
+                self._classifier.adapt(features[picks[chosen]], labels[chosen])
+            return
+        self._first.append((features[picks[chosen]], labels[chosen]))
+        if len(self._first) >= _FIRST_STEPS and not all(each.all() for _, each in self._first):
+            self._classifier.start(*(np.concatenate(part) for part in zip(*self._first, strict=True)))
+            self._started = True

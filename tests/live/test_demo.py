@@ -1,0 +1,29 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+
+#: The demo must work where PyTorch is not installed.
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from groundwatch.cli import main; main()"
+
+
+def test_the_demo_alarms_without_pytorch_and_cleans_up_on_ctrl_c(stack, tmp_path):
+    command = [sys.executable, "-c", WITHOUT_TORCH, "demo", "--json"]
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    demo = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=env, start_new_session=True
+    )
+    stack.callback(demo.kill)
+    alarm = json.loads(demo.stdout.readline())
+    assert (alarm["change"], alarm["mode"]) == ("start", "fused")
+
+    children = psutil.Process(demo.pid).children(recursive=True)
+    assert any("redis" in child.name() for child in children)
+    os.killpg(demo.pid, signal.SIGINT)
+    _, errors = demo.communicate(timeout=30)
+    assert demo.returncode == 0 and "Traceback" not in errors
+    assert psutil.wait_procs(children, 5)[1] == []
+    assert list(tmp_path.iterdir()) == []
