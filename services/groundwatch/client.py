@@ -1,26 +1,42 @@
 """A small client for programs that send sensor data or listen for alarms."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Self, TypeVar
 
-import grpc
-
 from groundwatch import wire
-from groundwatch.channels import DEFAULT_ADDRESS, open_channel
+from groundwatch.channels import DEFAULT_ADDRESS, Target
+from groundwatch.security.secrets import Credential
 from groundwatch.signals import Frame, Samples
 from groundwatch.v1 import (
     adaptation_pb2,
     adaptation_pb2_grpc,
+    console_pb2,
+    console_pb2_grpc,
     events_pb2,
     events_pb2_grpc,
     sensors_pb2,
     sensors_pb2_grpc,
 )
 from groundwatch.v1.adaptation_pb2 import Models, Verdict
-from groundwatch.v1.events_pb2 import Alarm, Event, Score
+from groundwatch.v1.console_pb2 import Acknowledgement, Status
+from groundwatch.v1.events_pb2 import Alarm, Arming, Event, Score
 from groundwatch.v1.sensors_pb2 import Ack
 
-__all__ = ["Ack", "Alarm", "Client", "Event", "Frame", "Models", "Samples", "Score", "Verdict"]
+__all__ = [
+    "Ack",
+    "Acknowledgement",
+    "Alarm",
+    "Arming",
+    "Client",
+    "Event",
+    "Frame",
+    "Models",
+    "Samples",
+    "Score",
+    "Status",
+    "Verdict",
+]
 
 _TIMEOUT_S = 30
 
@@ -30,8 +46,10 @@ Chunk = TypeVar("Chunk", sensors_pb2.SampleChunk, sensors_pb2.VideoChunk)
 class Client:
     """Calls raise `grpc.RpcError`, whose `details()` name the cause. It does not reconnect by itself."""
 
-    def __init__(self, address: str = DEFAULT_ADDRESS) -> None:
-        self._channel: grpc.Channel = open_channel(address)
+    def __init__(self, address: str = DEFAULT_ADDRESS, credential: str | Path | None = None) -> None:
+        """`credential` is a file from `groundwatch credentials`."""
+        self._channel = Target(address, Credential.load(Path(credential)) if credential else None).open()
+        self._console = console_pb2_grpc.ConsoleServiceStub(self._channel)
         self._events = events_pb2_grpc.EventServiceStub(self._channel)
         self._adaptation = adaptation_pb2_grpc.AdaptationServiceStub(self._channel)
 
@@ -64,6 +82,16 @@ class Client:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    def status(self) -> Status:
+        return self._console.GetStatus(console_pb2.GetStatusRequest(), _TIMEOUT_S)
+
+    def set_arming(self, zone: str, armed: bool | None) -> Arming:
+        """None hands the zone back to its schedule."""
+        return self._console.SetArming(console_pb2.SetArmingRequest(zone=zone, armed=armed), _TIMEOUT_S)
+
+    def acknowledge(self, alarm_id: str) -> Acknowledgement:
+        return self._console.AcknowledgeAlarm(console_pb2.AcknowledgeAlarmRequest(alarm_id=alarm_id), _TIMEOUT_S)
 
     def give_verdict(self, alarm_id: str, person: bool) -> Verdict:
         return self._adaptation.GiveVerdict(Verdict(alarm_id=alarm_id, person=person), _TIMEOUT_S)

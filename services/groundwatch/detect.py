@@ -74,7 +74,8 @@ class Reading:
         if self._damaged[name]:
             return f"{file.path}: {self._damaged[name][0]}"
         if dead := [each for each in (Condition.FLAT, Condition.COVERED, Condition.FROZEN) if conditions[each]]:
-            return f"{file.path}: the {'signal' if name in self._site.geophones else 'view'} is {dead[0]}, so nobody could be sensed"
+            sensed = "signal" if name in self._site.geophones else "view"
+            return f"{file.path}: the {sensed} is {dead[0]}, so nobody could be sensed"
         sought = "footsteps" if name in self._site.geophones else "a walker"
         if file.duration_s < 5:
             return f"{file.path}: too short to hold {sought}: {file.duration_s:.2g} s, where 4 s is the least"

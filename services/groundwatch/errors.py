@@ -19,3 +19,7 @@ class OverLimit(BadInput):
 
 class Unavailable(GroundwatchError):
     """A program or server that is needed and cannot be reached."""
+
+
+class Forbidden(GroundwatchError):
+    """Something that the caller's credential does not allow."""

@@ -21,7 +21,8 @@ def find_server() -> str:
         if found := shutil.which("redis-server", path=folder) or shutil.which("valkey-server", path=folder):
             return found
     raise Unavailable(
-        "no redis-server on PATH: install Redis 7 or later (apt install redis-server, brew install redis, or conda install -c conda-forge redis-server)"
+        "no redis-server on PATH: install Redis 7 or later "
+        "(apt install redis-server, brew install redis, or conda install -c conda-forge redis-server)"
     )
 
 

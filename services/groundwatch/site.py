@@ -2,18 +2,21 @@
 
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
+from zoneinfo import ZoneInfo
 
 import yaml
 from pydantic import (
     AfterValidator,
     AwareDatetime,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
     model_validator,
 )
 
+from groundwatch import schedule, urls
 from groundwatch.signals import MAX_FRAME_PIXELS
 from groundwatch.yaml_file import read_yaml
 
@@ -25,6 +28,12 @@ MAX_CAMERAS_PER_ZONE = 4
 Name = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\x7f]+$")]
 Preset = Literal["compact", "paper"]
 Sensitivity = Literal["low", "normal", "high"]
+WebUrl = Annotated[str, AfterValidator(urls.with_scheme("https", "http"))]
+Schedule = Annotated[
+    list[Annotated[str, AfterValidator(schedule.checked)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    Field(min_length=1, max_length=64),
+]
 
 
 class Box(NamedTuple):
@@ -52,14 +61,17 @@ class Source(Section):
     file: str | None = Field(None, description="In a recording: the file, relative to the site file.")
     start: AwareDatetime | None = Field(None, description="When that file starts, overriding its own clock.")
     position: Position | None = Field(None, description="Needed only to label from GPS tracks.")
+    clock_offset_s: float = Field(0, ge=-1e9, le=1e9, description="Added to the times that come from its `url`.")
 
 
 class Geophone(Source):
+    url: Annotated[str, AfterValidator(urls.of_geophone)] | None = None
     channel: str | None = Field(None, description="The channel or column, where a file holds several.")
     rate_hz: float | None = Field(None, gt=0, description="The sample rate, where a file does not tell it.")
 
 
 class Camera(Source):
+    url: Annotated[str, AfterValidator(urls.with_scheme("rtsp", "rtsps"))] | None = None
     width: int = Field(ge=16, description="The frame size that this camera's regions refer to.")
     height: int = Field(ge=16)
 
@@ -75,10 +87,37 @@ class Zone(Section):
     regions: dict[Name, Box] = Field({}, max_length=MAX_CAMERAS_PER_ZONE, description="By camera.")
     masks: dict[Name, list[Box]] = Field({}, description="By camera: parts of the region to ignore.")
     sensitivity: Sensitivity = "normal"
+    armed: Schedule | None = Field(None, description="When it raises alarms. By default, always.")
 
     @property
     def sources(self) -> list[str]:
         return [*([self.geophone] if self.geophone else []), *self.regions]
+
+
+class Mqtt(Section):
+    url: Annotated[str, AfterValidator(urls.with_scheme("mqtt", "mqtts"))]
+    allow_arming: bool = Field(False, description="Lets whoever can publish to the broker arm and disarm zones.")
+
+
+class Webhook(Section):
+    url: WebUrl
+    secret: Annotated[str, AfterValidator(urls.variable_only)]
+
+
+class Heartbeat(Section):
+    url: WebUrl
+    every_s: float = Field(60, ge=0.1, le=86400)
+
+
+class Alerts(Section):
+    mqtt: Mqtt | None = None
+    webhooks: list[Webhook] = Field([], max_length=16)
+    heartbeat: Heartbeat | None = None
+
+
+class Retention(Section):
+    days: float = Field(7, gt=0, le=3650)
+    megabytes: float = Field(100, ge=0, le=1e6)
 
 
 def _known_version(version: int) -> int:
@@ -94,6 +133,10 @@ class Site(Section):
     deadline_s: float = Field(3.0, gt=0, le=60, description="How long a window waits for a silent source.")
     adapt: bool = Field(True, description="Whether the model adapts to the site.")
     adapt_every_s: float = Field(60.0, ge=0.1, le=86400)
+    health_delay_s: float = Field(10.0, ge=1, le=3600, description="How long a fault lasts before it is reported.")
+    timezone: ZoneInfo | None = Field(None, description="That of the zones' schedules.")
+    alerts: Alerts = Alerts()
+    evidence: Retention = Retention()
     geophones: dict[Name, Geophone] = {}
     cameras: dict[Name, Camera] = {}
     zones: dict[Name, Zone] = Field(min_length=1)
@@ -113,6 +156,8 @@ class Site(Section):
     def _check_zone(self, place: str, zone: Zone) -> None:
         if not zone.sources:
             raise ValueError(f"{place}: a zone needs a geophone or a region")
+        if zone.armed and not self.timezone:
+            raise ValueError(f"{place}.armed: a schedule needs the site's `timezone`, such as Europe/Oslo")
         if zone.geophone and zone.geophone not in self.geophones:
             raise ValueError(f"{place}.geophone: {zone.geophone!r} is not listed under geophones")
         if stray := zone.masks.keys() - zone.regions.keys():
@@ -131,6 +176,10 @@ class Site(Section):
     def sources(self) -> dict[str, Geophone | Camera]:
         return {**self.geophones, **self.cameras}
 
+    @property
+    def live_sources(self) -> list[str]:
+        return [name for name, source in self.sources.items() if source.url]
+
     def zones_of(self, source: str) -> dict[str, Zone]:
         return {name: zone for name, zone in self.zones.items() if source in zone.sources}
 
@@ -141,4 +190,6 @@ def load_site(path: Path) -> Site:
 
 def save_site(site: Site, path: Path) -> None:
     content = site.model_dump(mode="json", exclude_defaults=True)
-    path.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None), encoding="utf-8")
+    path.write_text(
+        yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None), encoding="utf-8"
+    )

@@ -26,8 +26,8 @@ def sample_chunk(samples: Samples) -> sensors_pb2.SampleChunk:
     return sensors_pb2.SampleChunk(start_ns=samples.start_ns, rate_hz=samples.rate_hz, samples=samples.values.tolist())
 
 
-def to_samples(chunk: sensors_pb2.SampleChunk) -> Samples:
-    return Samples(chunk.start_ns, chunk.rate_hz, np.array(chunk.samples, np.float64))
+def to_samples(chunk: sensors_pb2.SampleChunk, offset_ns: int) -> Samples:
+    return Samples(chunk.start_ns + offset_ns, chunk.rate_hz, np.array(chunk.samples, np.float64))
 
 
 def video_chunk(frames: Sequence[Frame]) -> sensors_pb2.VideoChunk:

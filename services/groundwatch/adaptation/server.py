@@ -2,7 +2,7 @@
 
 import asyncio
 
-import grpc
+from grpc.aio import ServicerContext as Context
 
 from groundwatch.adaptation.learner import Learner
 from groundwatch.errors import BadInput
@@ -16,8 +16,6 @@ from groundwatch.store.models import Registry
 from groundwatch.store.verdicts import Verdicts
 from groundwatch.v1 import adaptation_pb2 as pb
 from groundwatch.v1 import adaptation_pb2_grpc
-
-Context = grpc.aio.ServicerContext
 
 
 class AdaptationService(adaptation_pb2_grpc.AdaptationServiceServicer):

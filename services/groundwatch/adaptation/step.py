@@ -45,7 +45,7 @@ class Adapter:
     def step(self, current: Heads, recent: Recent, verdicts: Labelled, rng: Generator) -> Candidate | None:
         """New heads that passed every check, or None."""
         guesses = _overruled(self._teacher.guess(recent), recent, verdicts)
-        heads, checks, changed = current, {}, []
+        heads, checks, changed = current, dict[str, float](), []
         for mode in Mode:
             if found := self._adapt(mode, current.networks[mode], recent, guesses, verdicts, rng):
                 heads = heads.with_head(mode, found[0])

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from groundwatch.cli import files, live, models, training
+from groundwatch.cli import credentials, files, live, models, training
 from groundwatch.errors import GroundwatchError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     training.train,
     training.evaluate,
     files.track,
+    credentials.credentials,
 ):
     app.command()(command)
 app.add_typer(models.app, name="models")

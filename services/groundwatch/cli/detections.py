@@ -58,12 +58,10 @@ def _for_people(line: dict[str, Any]) -> str:
     verdict = f"{line['zone']}  score {line['score']:.2f}  {line['mode']}"
     if line["type"] == "window":
         return f"       {_clock(line['time_s'])}  {verdict}"
-    where = (
-        "".join(f"  at {','.join(map(str, box))}" for box in line["regions"].values())
-        if len(line.get("regions", ())) == 1
-        else ""
-    )
-    return f"ALARM  {_clock(line['start_s'])} to {_clock(line['end_s'])}  {verdict}{where}  {line.get('start_utc', '')}".rstrip()
+    boxes = list(line.get("regions", {}).values())
+    where = f"  at {','.join(map(str, boxes[0]))}" if len(boxes) == 1 else ""
+    span = f"{_clock(line['start_s'])} to {_clock(line['end_s'])}"
+    return f"ALARM  {span}  {verdict}{where}  {line.get('start_utc', '')}".rstrip()
 
 
 def _clock(seconds: float) -> str:

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from groundwatch.cli.options import Json, Model, Seed, SiteFile
+from groundwatch.errors import BadInput
 
 if TYPE_CHECKING:
     from groundwatch.site import Box
@@ -59,8 +60,12 @@ def _box(text: str) -> "Box":
         raise BadParameter(f"{text!r} is not X,Y,WIDTH,HEIGHT in whole pixels", param_hint="--roi") from None
 
 
-def check(site_file: SiteFile, as_json: Json = False) -> None:
-    """Check a site file, and the files that it names."""
+def check(
+    site_file: SiteFile,
+    probe: Annotated[bool, Option("--probe", help="Also listen to each live source, and say what is wrong.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check a site file, the files that it names and, if asked, its live sources."""
     from groundwatch.recording.recording import Recording
     from groundwatch.site import load_site
 
@@ -74,7 +79,23 @@ def check(site_file: SiteFile, as_json: Json = False) -> None:
         "regions": sum(len(zone.regions) for zone in site.zones.values()),
     }
     summary = ", ".join(f"{count} {noun if count != 1 else noun[:-1]}" for noun, count in counts.items())
-    print(json.dumps({"valid": True, **counts}) if as_json else f"{site_file} is valid: {summary}")
+    findings = []
+    if probe:
+        import asyncio
+
+        from groundwatch.gateway import probe as probing
+
+        if not site.live_sources:
+            raise BadInput(f"{site_file}: no source has a `url`, so there is nothing to probe")
+        findings = asyncio.run(probing.probe(site))
+    if as_json:
+        print(json.dumps({"valid": True, **counts} | ({"sources": [f._asdict() for f in findings]} if probe else {})))
+    else:
+        print(f"{site_file} is valid: {summary}")
+        for source, sends, problems in findings:
+            print(f"{'FAULT' if problems else 'ok':5}  {source}  {sends}", *problems, sep="\n       ")
+    if any(each.problems for each in findings):
+        raise Exit(1)
 
 
 def simulate(

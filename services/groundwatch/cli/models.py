@@ -2,52 +2,59 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from groundwatch.cli.options import Json, Server
+from groundwatch.cli.options import LOCAL_SERVER, CredentialFile, Json, Server
 from groundwatch.errors import BadInput, OverLimit, Unavailable
 
 if TYPE_CHECKING:
     from groundwatch.client import Client, Models
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
-_LOCAL = "127.0.0.1:50051"
 
 
 @app.callback()
-def models(context: typer.Context, server: Server = _LOCAL, as_json: Json = False) -> None:
+def models(
+    context: typer.Context, server: Server = LOCAL_SERVER, credential: CredentialFile = None, as_json: Json = False
+) -> None:
     """List, pin, roll back and install model versions."""
-    context.obj = (server, as_json)
+    context.obj = (server, credential, as_json)
     if context.invoked_subcommand is None:
-        _call(context, None, False, lambda client: client.models())
+        _call(context, ("", None, False), lambda client: client.models())
 
 
 def pin(
     context: typer.Context,
     number: Annotated[int, typer.Argument(min=0, max=2**31, help="By default, the one being served.")] = 0,
     server: Server = "",
+    credential: CredentialFile = None,
     as_json: Json = False,
 ) -> None:
     """Serve one version, and stop adaptation from replacing it."""
-    _call(context, server, as_json, lambda client: client.pin_model(number))
+    _call(context, (server, credential, as_json), lambda client: client.pin_model(number))
 
 
-def unpin(context: typer.Context, server: Server = "", as_json: Json = False) -> None:
+def unpin(
+    context: typer.Context, server: Server = "", credential: CredentialFile = None, as_json: Json = False
+) -> None:
     """Let adaptation go on from the version being served."""
-    _call(context, server, as_json, lambda client: client.unpin_model())
+    _call(context, (server, credential, as_json), lambda client: client.unpin_model())
 
 
-def rollback(context: typer.Context, server: Server = "", as_json: Json = False) -> None:
+def rollback(
+    context: typer.Context, server: Server = "", credential: CredentialFile = None, as_json: Json = False
+) -> None:
     """Go back to the version before the one being served, and pin it."""
-    _call(context, server, as_json, lambda client: client.roll_back_model())
+    _call(context, (server, credential, as_json), lambda client: client.roll_back_model())
 
 
 def install(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE.onnx")],
     server: Server = "",
+    credential: CredentialFile = None,
     as_json: Json = False,
 ) -> None:
     """Serve a model from `train`, and adapt from it."""
@@ -55,14 +62,18 @@ def install(
 
     if file.stat().st_size > MAX_MESSAGE_BYTES - 1024:
         raise OverLimit(f"{file} is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB")
-    _call(context, server, as_json, lambda client: client.install_model(file.read_bytes(), f"installed {file.name}"))
+    _call(
+        context,
+        (server, credential, as_json),
+        lambda client: client.install_model(file.read_bytes(), f"installed {file.name}"),
+    )
 
 
 for command in (pin, unpin, rollback, install):
     app.command()(command)
 
 
-def _call(context: typer.Context, server: str | None, as_json: bool, call: Callable[["Client"], "Models"]) -> None:
+def _call(context: typer.Context, own: tuple[Any, ...], call: Callable[["Client"], "Models"]) -> None:
     """Options may stand before or after the subcommand."""
     import grpc
     from google.protobuf.json_format import MessageToJson
@@ -70,17 +81,18 @@ def _call(context: typer.Context, server: str | None, as_json: bool, call: Calla
     from groundwatch.client import Client
     from groundwatch.grid import to_datetime
 
-    address = server or context.obj[0]
+    address, credential, as_json = (after or before for after, before in zip(own, context.obj, strict=True))
     try:
-        with Client(address) as client:
+        with Client(address, credential) as client:
             found = call(client)
     except grpc.RpcError as error:
         if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNIMPLEMENTED):
             raise Unavailable(
-                f"no adaptation service answers at {address}; start `groundwatch up`, or give --server"
+                f"no adaptation service answers at {address}; "
+                "start `groundwatch up`, or check --server and --credential"
             ) from error
         raise BadInput(error.details()) from error
-    if as_json or context.obj[1]:
+    if as_json:
         return print(
             MessageToJson(
                 found, preserving_proto_field_name=True, always_print_fields_with_no_presence=True, indent=None
@@ -89,6 +101,5 @@ def _call(context: typer.Context, server: str | None, as_json: bool, call: Calla
     print(f"{'version':>7}  {'parent':>6}  {'created':16}  {'':8}  reason")
     for each in found.versions:
         state = "" if each.number != found.wanted else "pinned" if found.pinned else "serving"
-        print(
-            f"{each.number:7}  {each.parent or '-':>6}  {to_datetime(each.created_ns).astimezone():%Y-%m-%d %H:%M}  {state:8}  {each.reason}"
-        )
+        created = to_datetime(each.created_ns).astimezone()
+        print(f"{each.number:7}  {each.parent or '-':>6}  {created:%Y-%m-%d %H:%M}  {state:8}  {each.reason}")

@@ -57,10 +57,8 @@ def describe(summary: dict[str, Any]) -> list[tuple[str, str]]:
         ("F1", f"{s['f1']:.3f}"),
         ("Passes found", f"{s['passes_found']} of {s['passes']}"),
         ("Median time to alarm", "no pass was found" if delay_s is None else f"{delay_s:.1f} s"),
-        (
-            "False alarms",
-            f"{s['false_alarms']} in {s['zone_hours']:.2f} zone-hours ({s['false_alarms_per_hour']:.2f} an hour on this site)",
-        ),
+        ("False alarms", f"{s['false_alarms']} in {s['zone_hours']:.2f} zone-hours"),
+        ("False alarms an hour, whole site", f"{s['false_alarms_per_hour']:.2f}"),
     ]
     for sensor in ("geophone", "camera"):
         recalls = s[f"recall_by_{sensor}_distance_m"]

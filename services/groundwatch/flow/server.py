@@ -7,12 +7,13 @@ import grpc
 
 from groundwatch import wire
 from groundwatch.errors import BadInput, OverLimit
+from groundwatch.flow.thumbnail import thumbnail
 from groundwatch.flow.windows import FlowWindows
 from groundwatch.serving.ingest import FrontEnd, Ingest, Span
 from groundwatch.serving.process import Process
 from groundwatch.signals import Report
 from groundwatch.site import Site
-from groundwatch.store.align import Aligner
+from groundwatch.store.sources import Glimpse
 from groundwatch.v1 import sensors_pb2_grpc
 from groundwatch.v1.sensors_pb2 import Ack, VideoChunk
 
@@ -36,13 +37,17 @@ class CameraStream(FrontEnd[VideoChunk]):
         # FFmpeg and OpenCV release the interpreter lock, so cameras run side by side.
         return await asyncio.to_thread(self._windows.push, [wire.to_frame(each, offset_ns) for each in chunk.frames])
 
+    def glimpse(self) -> Glimpse:
+        return thumbnail(*self._windows.latest)
+
     def finish(self) -> list[Report]:
         return self._windows.finish()
 
 
 class FlowService(sensors_pb2_grpc.FlowServiceServicer):
-    def __init__(self, site: Site, aligner: Aligner) -> None:
-        self._ingest = Ingest[VideoChunk]("camera", site.cameras, lambda name: CameraStream(site, name), aligner)
+    def __init__(self, process: Process) -> None:
+        site = process.site
+        self._ingest = Ingest[VideoChunk](process, "camera", site.cameras, lambda name: CameraStream(site, name))
 
     async def StreamVideo(
         self, chunks: AsyncIterator[VideoChunk], context: grpc.aio.ServicerContext
@@ -52,5 +57,5 @@ class FlowService(sensors_pb2_grpc.FlowServiceServicer):
 
 
 async def install(process: Process) -> None:
-    service = FlowService(process.site, Aligner(process.store, process.site))
+    service = FlowService(process)
     process.add_service("FlowService", sensors_pb2_grpc.add_FlowServiceServicer_to_server, service)

@@ -16,6 +16,8 @@ _WORKING_WIDTH = 320
 _MARGIN = 2
 #: With cells larger than this, in working pixels, a distant person could fall between them.
 _MAX_CELL_PX = 3.3
+#: A region that needs several tiles gets coarse ones as well, into which somebody close by fits whole.
+_COARSE_CELL_PX = 2 * _MAX_CELL_PX
 _MIN_CELL_PX = 0.75
 
 
@@ -34,7 +36,9 @@ class Tiles:
         grids: list[Map] = []
         for zone_name, zone in zones.items():
             first = len(grids)
-            grids += self._grids(zone.regions[name], zone.masks.get(name, []), camera)
+            for largest_px in (_MAX_CELL_PX, _COARSE_CELL_PX):
+                if len(grids) != first + 1:
+                    grids += self._grids(zone.regions[name], zone.masks.get(name, []), camera, largest_px)
             self.of_zone[zone_name] = slice(first, len(grids))
         x, y, place_x, place_y, self.watched = np.stack(grids, axis=1).astype(np.float32)
         self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
@@ -49,9 +53,9 @@ class Tiles:
     def _cell_px(self, width: float, height: float) -> float:
         return max(width / self._inner_wh[0], height / self._inner_wh[1])
 
-    def _grids(self, region: Box, masks: list[Box], camera: Camera) -> Iterator[Map]:
-        across = math.ceil(region.width / (self._inner_wh[0] * _MAX_CELL_PX * self.scale))
-        down = math.ceil(region.height / (self._inner_wh[1] * _MAX_CELL_PX * self.scale))
+    def _grids(self, region: Box, masks: list[Box], camera: Camera, largest_px: float) -> Iterator[Map]:
+        across = math.ceil(region.width / (self._inner_wh[0] * largest_px * self.scale))
+        down = math.ceil(region.height / (self._inner_wh[1] * largest_px * self.scale))
         width, height = region.width / across, region.height / down
         cell = max(self._cell_px(width, height), _MIN_CELL_PX * self.scale)
         columns, rows = np.meshgrid(np.arange(self._cols) + 0.5, np.arange(self._rows) + 0.5)
@@ -73,9 +77,9 @@ def _inside(x: Map, y: Map, box: Box, margin: float = 0) -> Map:
 
 
 def tile_frame(width: int, height: int) -> dict[str, Box]:
-    """Regions that cover a whole frame, one tile each, named by row and column."""
+    """Regions that cover a whole frame, one coarse tile each, named by row and column."""
     scale = max(1, round(width / _WORKING_WIDTH))
-    across, down = math.ceil(width / (100 * scale)), math.ceil(height / (52 * scale))
+    across, down = math.ceil(width / (200 * scale)), math.ceil(height / (104 * scale))
     xs = [round(i * width / across) for i in range(across + 1)]
     ys = [round(j * height / down) for j in range(down + 1)]
     return {

@@ -13,7 +13,7 @@ from groundwatch.flow.motion import Map, Shot
 from groundwatch.flow.tiles import Tiles
 from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, SLOT_NS, WINDOW_NS, window_ns
 from groundwatch.model.inputs import SHAPES, ZERO, Channel
-from groundwatch.pictures import shrink
+from groundwatch.pictures import Gray, shrink
 from groundwatch.signals import Condition, Features, Frame, Report
 from groundwatch.site import Camera, Preset, Zone
 
@@ -23,6 +23,7 @@ _FROZEN_NS = 30 * SECOND_NS
 #: A view is covered when hardly any of it has this much contrast and no cell has changed by this much more than noise.
 _COVERED_CONTRAST = 1.0
 _COVERED_CHANGE = 10.0
+_UNMOVED = np.zeros((1, 1), np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +44,14 @@ class FlowWindows:
         self.tiles = Tiles(name, camera, zones, preset)
         self._preset = preset
         self._decoder = Decoder()
-        self.shots: deque[Shot] = deque()
+        self._shots: deque[Shot] = deque()
         self._steps: deque[_Step] = deque()
         self._frame_shape: tuple[int, ...] = ()
         self._slot: int | None = None
         self._next_window = 0
         self._changed_ns = 0
+        #: The time of the last picture used, that picture at full size, and where it changed.
+        self.latest: tuple[int, Gray, Map]
 
     def push(self, frames: Iterable[Frame]) -> list[Report]:
         """Returns the windows that `frames` complete."""
@@ -80,25 +83,28 @@ class FlowWindows:
         gray = picture.gray()
         if gray.shape != self._frame_shape:
             self._frame_shape = gray.shape
-            self.shots.clear()
+            self._shots.clear()
             self._steps.clear()
         shot = Shot(picture.time_ns, shrink(gray, self.tiles.size_wh))
-        last = self.shots[-1] if self.shots else None
+        last = self._shots[-1] if self._shots else None
         if last is None or not np.array_equal(shot.gray, last.gray):
             self._changed_ns = shot.time_ns
+        moved = _UNMOVED
         if last is not None and shot.time_ns - last.time_ns <= _MAX_STEP_NS:
             change = motion.difference(shot, last)
             terms = [self.tiles.sample(term) for term in motion.flow_terms(shot, change)]
             dx, dy = motion.solve_flow(*terms)
-            distance, strength = np.sqrt(dx * dx + dy * dy), self.tiles.sample(motion.strength(change))
+            moved = motion.strength(change)
+            distance, strength = np.sqrt(dx * dx + dy * dy), self.tiles.sample(moved)
             self._steps.append(_Step(last.time_ns, shot.time_ns, distance, dx, dy, strength, terms[0] + terms[2]))
-        self.shots.append(shot)
+        self._shots.append(shot)
+        self.latest = (shot.time_ns, gray, moved)
 
     def _reports_until(self, complete_ns: int) -> list[Report]:
         reports = []
         while (now_ns := window_ns(self._next_window)) + LOOKAHEAD_NS <= complete_ns:
-            while self.shots and self.shots[0].time_ns < now_ns - HISTORY_NS:
-                self.shots.popleft()
+            while self._shots and self._shots[0].time_ns < now_ns - HISTORY_NS:
+                self._shots.popleft()
             while self._steps and self._steps[0].start_ns < now_ns - HISTORY_NS:
                 self._steps.popleft()
             reports.append(self._report(self._next_window, now_ns))
@@ -109,7 +115,7 @@ class FlowWindows:
         steps = [step for step in self._steps if step.start_ns >= now_ns - LOOKAHEAD_NS]
         if sum(step.end_ns - step.start_ns for step in steps) < 0.45 * 2 * LOOKAHEAD_NS:
             return Report(window, Condition.GAP)
-        shot = min(self.shots, key=lambda shot: abs(shot.time_ns - now_ns))
+        shot = min(self._shots, key=lambda shot: abs(shot.time_ns - now_ns))
         if _featureless(shot) and all(step.change.max() < _COVERED_CHANGE + 3 * step.change.mean() for step in steps):
             return Report(window, Condition.COVERED)
         if now_ns - self._changed_ns > _FROZEN_NS:
@@ -145,7 +151,7 @@ class FlowWindows:
         # Until there is a past, the present stands in for it.
         past = [step for step in self._steps if step.end_ns <= now_ns - LOOKAHEAD_NS] or steps
         put(Channel.CHANGE_USUAL, _total(step.change for step in past), len(past))
-        before, after = (np.abs(motion.difference(shot, self.shots[end])) for end in (0, -1))
+        before, after = (np.abs(motion.difference(shot, self._shots[end])) for end in (0, -1))
         put(Channel.OUTLINE, tiles.sample(motion.smooth(cv2.min(before, after), 3)), 1)
         put(Channel.ARRIVED, tiles.sample(motion.smooth(before, 3)), 1)
         put(Channel.TEXTURE, np.sqrt(np.abs(steps[len(steps) // 2].texture)), 1)

@@ -11,6 +11,7 @@ from prometheus_client import Counter, Gauge
 from groundwatch.errors import BadInput, UnknownName
 from groundwatch.model.batching import Outputs, Score, Tensors, batches, fits, unpack
 from groundwatch.model.local import LocalModel
+from groundwatch.settings import Settings
 from groundwatch.signals import ZoneWindow
 from groundwatch.site import Preset
 from groundwatch.store.models import Registry
@@ -30,15 +31,15 @@ class _Serving:
 
 
 class Inference:
-    def __init__(self, registry: Registry, preset: Preset, triton_url: str | None) -> None:
+    def __init__(self, registry: Registry, preset: Preset, settings: Settings) -> None:
         self._registry, self._preset = registry, preset
         self._serving: _Serving | None = None
         self._refused = 0
         self._triton = None
-        if triton_url:
+        if settings.triton_url:
             from groundwatch.model.triton import Triton
 
-            self._triton = Triton(triton_url)
+            self._triton = Triton(settings.triton_url, settings.secrets)
 
     async def reconcile(self) -> None:
         """Moves to the wanted version. The old one goes on scoring until the new one has loaded."""
@@ -81,7 +82,7 @@ class Inference:
                 except UnknownName:
                     raise error from None
             return
-        run = partial(asyncio.to_thread, model.run)
+        run: Callable[[Tensors], Awaitable[Outputs]] = lambda tensors: asyncio.to_thread(model.run, tensors)  # noqa: E731
         if self._triton:
             await self._triton.serve(model.content, await self._recent())
             run = partial(self._triton.run, version.sha256)

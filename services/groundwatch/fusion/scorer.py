@@ -1,20 +1,21 @@
 """Scores one partition's queue and raises its alarms."""
 
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 
 import numpy as np
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Histogram
 
 from groundwatch import wire
-from groundwatch.fusion.alarms import Alarm, Change
+from groundwatch.fusion.alarms import HOLD_WINDOWS, Alarm, Change
 from groundwatch.fusion.inference import Inference
 from groundwatch.fusion.zones import CODEC, ZoneAlarms
 from groundwatch.grid import LOOKAHEAD_NS, SECOND_NS, window_ns
 from groundwatch.model.batching import Score
 from groundwatch.site import Site
 from groundwatch.store.align import Aligner, Queued
+from groundwatch.store.arming import Armings
 from groundwatch.store.connection import Store
 from groundwatch.store.keys import Partition
 from groundwatch.store.ledger import Ledger
@@ -22,11 +23,11 @@ from groundwatch.v1 import events_pb2
 
 _BATCH = 128
 _SWEEP_S = 0.25
+_TOLD_SCORES = 24
 
 SCORED = Counter("groundwatch_scored_windows", "Zone windows, by mode; `blind` had no usable source.", ["mode"])
 LOST = Counter("groundwatch_lost_windows", "Zone windows that vanished from a queue before they were scored.")
 ALARMS = Counter("groundwatch_alarms", "Alarms raised.", ["mode"])
-BACKLOG = Gauge("groundwatch_backlog_windows", "Zone windows that wait to be scored.", ["partition"])
 DELAY = Histogram(
     "groundwatch_score_delay_seconds",
     "From the last sample that a window needs to its score.",
@@ -35,11 +36,15 @@ DELAY = Histogram(
 
 
 class PartitionScorer:
-    def __init__(self, store: Store, site: Site, partition: Partition, aligner: Aligner, inference: Inference) -> None:
+    def __init__(
+        self, store: Store, site: Site, partition: Partition, aligner: Aligner, inference: Inference, armings: Armings
+    ) -> None:
+        self._armings = armings
         self._site, self._partition, self._aligner, self._inference = site, partition, aligner, inference
         self._ledger = Ledger(store, partition)
         self._zones: dict[str, ZoneAlarms] = {}
         self._heard: dict[tuple[str, str], float] = {}
+        self._latest: dict[tuple[str, bool], deque[tuple[int, float]]] = defaultdict(lambda: deque(maxlen=_BATCH))
         # An alarm whose zone falls silent is ended, but only when no delayed window could still extend it.
         self._silence_s = 5 * site.deadline_s
 
@@ -48,13 +53,12 @@ class PartitionScorer:
         cursor, states = await self._ledger.load()
         self._zones = defaultdict(ZoneAlarms, {zone: CODEC.validate_json(state) for zone, state in states.items()})
         self._heard = {(zone, lane): time.monotonic() for zone, state in self._zones.items() for lane in state.lanes}
-        backlog, swept_at = BACKLOG.labels(self._partition.number), 0.0
+        swept_at = 0.0
         while True:
             if time.monotonic() - swept_at >= _SWEEP_S:
                 swept_at = time.monotonic()
                 await self._aligner.sweep(self._partition)
             queued = await self._aligner.read(self._partition, cursor, _BATCH, round(_SWEEP_S * 1000))
-            backlog.set(await self._ledger.backlog() if len(queued) == _BATCH else 0)
             if not await self._handle(cursor, queued):
                 return
             cursor = queued[-1].number if queued else cursor
@@ -66,8 +70,12 @@ class PartitionScorer:
         for i, score in scores.items():
             lane, zone = queued[i].late_source, self._site.zones.get(score.zone)
             # During a roll-out, a zone may be known to other replicas before it is to this one.
-            changes += self._zones[score.zone].step(score, lane, zone.sensitivity if zone else "normal", version)
+            if self._armings.armed(score.zone, window_ns(score.window)):
+                changes += self._zones[score.zone].step(score, lane, zone.sensitivity if zone else "normal", version)
+            else:
+                changes += self._zones[score.zone].close(lane)
             self._heard[score.zone, lane] = time.monotonic()
+            self._latest[score.zone, bool(lane)].append((score.window, score.probability))
             message.scores.add(
                 zone=score.zone,
                 time_ns=window_ns(score.window),
@@ -96,12 +104,7 @@ class PartitionScorer:
         silent = [key for key, heard in self._heard.items() if heard < before]
         for key in silent:
             del self._heard[key]
-        return [
-            change
-            for zone, lane in silent
-            if self._zones[zone].lanes[lane].alarm
-            for change in self._zones[zone].close(lane)
-        ]
+        return [change for zone, lane in silent for change in self._zones[zone].close(lane)]
 
     def _event(self, change: Change, alarm: Alarm) -> events_pb2.Event:
         body = events_pb2.Alarm(
@@ -117,9 +120,15 @@ class PartitionScorer:
             late=alarm.late,
         )
         suffix = f"update-{alarm.last_window - alarm.first_window}" if change == "update" else change
-        return events_pb2.Event(
-            id=f"{alarm.id}-{suffix}", alarm=events_pb2.AlarmEvent(change=change.upper(), alarm=body)
+        until = alarm.last_window + HOLD_WINDOWS * (change == "end")
+        latest = sorted(each for each in set(self._latest[alarm.zone, alarm.late]) if each[0] <= until)[-_TOLD_SCORES:]
+        told = events_pb2.AlarmEvent(
+            change=events_pb2.AlarmEvent.Change.Value(change.upper()),
+            alarm=body,
+            scores=[score for _, score in latest],
+            score_times_ns=[window_ns(window) for window, _ in latest],
         )
+        return events_pb2.Event(id=f"{alarm.id}-{suffix}", alarm=told)
 
 
 def _count(

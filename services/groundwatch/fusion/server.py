@@ -4,26 +4,34 @@ import asyncio
 import uuid
 from contextlib import suppress
 
+from prometheus_client import Gauge
+
 from groundwatch.fusion.api import EventService
 from groundwatch.fusion.inference import Inference
-from groundwatch.fusion.scorer import BACKLOG, PartitionScorer
+from groundwatch.fusion.scorer import PartitionScorer
 from groundwatch.serving.first_model import registry_with_model
-from groundwatch.serving.process import Process, repeat
+from groundwatch.serving.process import Process, patiently, repeat
 from groundwatch.store import ledger
 from groundwatch.store.align import Aligner
+from groundwatch.store.arming import Armings
 from groundwatch.store.connection import OUTAGES
 from groundwatch.store.keys import Partition
 from groundwatch.v1 import events_pb2_grpc
 
 _CALL_IN_S = 1.0
 
+BACKLOG = Gauge("groundwatch_backlog_windows", "Zone windows that wait in this scorer's partitions.")
+BACKLOG_AGE = Gauge("groundwatch_backlog_age_seconds", "How long the oldest of them has waited.")
+PARTITIONS = Gauge("groundwatch_partitions", "Partitions that this scorer works on.")
+
 
 async def install(process: Process) -> None:
     site, store, name = process.site, process.store, uuid.uuid4().hex
-    inference = Inference(await registry_with_model(process), site.preset, process.settings.triton_url)
+    inference = Inference(await registry_with_model(process), site.preset, process.settings)
     process.cleanup.push_async_callback(inference.close)
-    await inference.reconcile()
-    aligner = Aligner(store, site)
+    await patiently(inference.reconcile)
+    aligner, armings = Aligner(store, site), Armings(store, site)
+    await armings.refresh()
 
     async def score_own_share() -> None:
         running: dict[Partition, asyncio.Task] = {}
@@ -32,11 +40,14 @@ async def install(process: Process) -> None:
             share = set(await ledger.share_of(store, name))
             for partition in running.keys() - share:
                 running.pop(partition).cancel()
-                BACKLOG.labels(partition.number).set(0)
             for partition in share - running.keys():
                 running[partition] = group.create_task(
-                    repeat(PartitionScorer(store, site, partition, aligner, inference).run)
+                    repeat(PartitionScorer(store, site, partition, aligner, inference, armings).run)
                 )
+            backlogs = [await ledger.backlog(store, partition) for partition in share]
+            BACKLOG.set(sum(count for count, _ in backlogs))
+            BACKLOG_AGE.set(max((age_s for _, age_s in backlogs), default=0))
+            PARTITIONS.set(len(share))
 
         async with asyncio.TaskGroup() as group:
             await repeat(rebalance, _CALL_IN_S)
@@ -46,6 +57,7 @@ async def install(process: Process) -> None:
             await ledger.leave(store, name)
 
     process.add_job(score_own_share)
-    process.add_job(inference.reconcile, every_s=0.5)
+    process.add_job(inference.reconcile, every_s=1)
+    process.add_job(armings.refresh, every_s=1)
     process.cleanup.push_async_callback(leave)
     process.add_service("EventService", events_pb2_grpc.add_EventServiceServicer_to_server, EventService(store))

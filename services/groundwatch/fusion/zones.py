@@ -26,7 +26,8 @@ class ZoneAlarms:
         return [each for each in lane.step(score, sensitivity) if self._tell(*each, version)]
 
     def close(self, late_source: str) -> list[tuple[Change, Alarm]]:
-        return [each for each in self.lanes[late_source].close() if self._tell(*each, 0)]
+        lane = self.lanes.get(late_source)
+        return [each for each in lane.close() if self._tell(*each, 0)] if lane else []
 
     def _tell(self, change: Change, alarm: Alarm, version: int) -> bool:
         if change == "start":

@@ -24,6 +24,11 @@ def sample_chunks(pieces: Iterable[Samples], chunk_ns: int) -> Iterator[tuple[in
 
 
 def video_chunks(frames: Iterable[Frame], chunk_ns: int) -> Iterator[tuple[int, VideoChunk]]:
+    for batch in frame_batches(frames, chunk_ns):
+        yield max(frame.time_ns for frame in batch), wire.video_chunk(batch)
+
+
+def frame_batches(frames: Iterable[Frame], chunk_ns: int) -> Iterator[list[Frame]]:
     """A window is complete with the first frame of its last slot, so that is where messages end."""
     held: list[Frame] = []
     latest_ns, size, sent = 0, 0, None
@@ -32,7 +37,7 @@ def video_chunks(frames: Iterable[Frame], chunk_ns: int) -> Iterator[tuple[int, 
         latest_ns, size = max(frame.time_ns, latest_ns if len(held) > 1 else 0), size + len(frame.data)
         number = (latest_ns + SLOT_NS) // chunk_ns
         if number != sent or len(held) >= _MAX_FRAMES or size >= _MAX_BYTES:
-            yield latest_ns, wire.video_chunk(held)
+            yield held
             held, size, sent = [], 0, number
     if held:
-        yield latest_ns, wire.video_chunk(held)
+        yield held

@@ -5,6 +5,8 @@ import logging
 import random
 from collections import deque
 from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import grpc
@@ -28,11 +30,16 @@ _FATAL = {
 }
 
 DROPPED = Counter("groundwatch_gateway_dropped_messages", "Messages that never reached a service.", ["reason"])
+for _reason in ("buffer_full", "refused", "unreadable"):
+    DROPPED.labels(_reason)
 
 
 class Uplink:
-    def __init__(self, source: str, open_stream: Callable[[], Any], buffer_bytes: int = BUFFER_BYTES) -> None:
-        self.source = source
+    def __init__(
+        self, source: str, open_stream: Callable[[], Any], patient: bool = False, buffer_bytes: int = BUFFER_BYTES
+    ) -> None:
+        """A `patient` uplink outwaits even a refusal of its source, as during the roll-out of a site file."""
+        self.source, self._patient = source, patient
         self._open_stream, self._limit = open_stream, buffer_bytes
         self._kept: deque[Chunk] = deque()
         self._bytes = 0
@@ -86,12 +93,8 @@ class Uplink:
         try:
             async for ack in call:
                 self._streams += not acknowledged
-                self.ack, self.settled, self.trouble, acknowledged = (
-                    ack,
-                    max(self.settled, ack.sequence),
-                    "",
-                    True,
-                )
+                self.ack, self.settled = ack, max(self.settled, ack.sequence)
+                self.trouble, acknowledged = "", True
                 self.repeated_windows = ack.repeated_windows if self._streams == 1 else self.repeated_windows
                 while self._kept and self._kept[0].sequence < ack.resume_sequence:
                     self._forget_first()
@@ -105,7 +108,7 @@ class Uplink:
         written = 0
         while True:
             changed = self._changed
-            waiting = [chunk for chunk in self._kept if chunk.sequence > written]
+            waiting = list(takewhile(partial(_is_after, written), reversed(self._kept)))[::-1]
             for chunk in waiting:
                 if not written:
                     self._bytes -= chunk.ByteSize()
@@ -119,7 +122,7 @@ class Uplink:
                 await changed.wait()
 
     def _handle(self, error: grpc.aio.AioRpcError) -> None:
-        if error.code() in _FATAL:
+        if error.code() in _FATAL and not self._patient:
             raise BadInput(f"{self.source}: the service refused it: {error.details()}")
         bad = next((int(value) for key, value in error.trailing_metadata() or () if key == BAD_SEQUENCE), None)
         if bad is not None:
@@ -131,7 +134,8 @@ class Uplink:
             self._notify()
         elif not self.trouble:
             self.trouble = error.details() or error.code().name
-            log.warning("%s: cannot reach the service, and will keep trying: %s", self.source, self.trouble)
+            hint = "" if self.ack.sequence else " (are --server and --credential right?)"
+            log.warning("%s: the service takes no data%s; trying on: %s", self.source, hint, self.trouble)
 
     def _forget_first(self) -> Chunk:
         self._bytes -= self._kept[0].ByteSize()
@@ -140,3 +144,7 @@ class Uplink:
     def _notify(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
+
+
+def _is_after(sequence: int, chunk: Chunk) -> bool:
+    return chunk.sequence > sequence

@@ -1,1 +1,1 @@
-"""The method of Doulamis and Doulamis (2012): choose confident samples, then change every layer as little as possible."""
+"""The method of Doulamis and Doulamis (2012): choose confident samples, then change each layer a little."""

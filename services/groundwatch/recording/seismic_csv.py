@@ -47,7 +47,7 @@ def open_csv(path: Path, channel: str | None, rate_hz: float | None) -> SourceFi
     stamps = _time_column(table, sample)
     column = _value_column(table, sample, stamps, channel)
     if rate_hz is not None:
-        rate, clock_ns, stamps = rate_hz, stamps and stamps.clock_ns, None
+        rate, clock_ns, stamps = rate_hz, stamps.clock_ns if stamps else None, None
     elif stamps is not None:
         rate, clock_ns = _rate(table, _times_s(table, sample, stamps, None)), stamps.clock_ns
     else:

@@ -1,6 +1,6 @@
 """Reads whatever video FFmpeg does. H.264, H.265 and JPEG pass on undecoded; the rest becomes raw frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -46,7 +46,8 @@ def open_video(path: Path) -> SourceFile[Frame]:
             try:
                 if timed and can_pass_on(stream):
                     first = (stream.start_time or 0) * (stream.time_base or 1)
-                    yield from encoded_frames(container, start_ns - round(first * SECOND_NS))
+                    zero_ns = start_ns - round(first * SECOND_NS)
+                    yield from encoded_frames(container, lambda _, stamp_ns: zero_ns + stamp_ns)
                 else:
                     yield from _raw_frames(container, start_ns, timed)
             except av.FFmpegError as error:
@@ -59,8 +60,11 @@ def can_pass_on(stream: av.VideoStream) -> bool:
     return stream.codec.canonical_name in _ENCODINGS
 
 
-def encoded_frames(container: InputContainer, zero_ns: int) -> Iterator[Frame]:
-    """The first video stream's packets, each keyframe with its parameter sets, timed from `zero_ns`."""
+def encoded_frames(container: InputContainer, to_utc: Callable[[av.Packet, int], int]) -> Iterator[Frame]:
+    """The first video stream's packets, each keyframe with its parameter sets.
+
+    `to_utc` takes a packet and its stamp in nanoseconds to the frame's time.
+    """
     stream = container.streams.video[0]
     codec = stream.codec.canonical_name
     filters = "null" if codec == "mjpeg" else f"{codec}_mp4toannexb" + ",dump_extra" * _has_bare_headers(stream)
@@ -69,7 +73,7 @@ def encoded_frames(container: InputContainer, zero_ns: int) -> Iterator[Frame]:
     for packet in container.demux(stream):
         for out in to_annex_b.filter(packet) if packet.size else ():
             if out.pts is not None:
-                time_ns = zero_ns + out.pts * tick.numerator * SECOND_NS // tick.denominator
+                time_ns = to_utc(out, out.pts * tick.numerator * SECOND_NS // tick.denominator)
                 yield Frame(time_ns, _ENCODINGS[codec], bytes(out), out.is_keyframe)
 
 

@@ -79,7 +79,7 @@ class SeismicWindows:
         spans = sliding_window_view(self._frames, FRAMES, axis=1)[:, _PER_WINDOW::_PER_WINDOW].transpose(1, 0, 2)
         recent = spans[:, :, -_RECENT:]
         present = np.count_nonzero(recent[:, 0] >= 0, axis=1).tolist()
-        alive = (recent[:, 0] > 0).any(axis=1).tolist()
+        alive = np.count_nonzero(recent[:, 0] > 0, axis=1).tolist()
         clipped = np.count_nonzero(recent[:, BANDS] == 1, axis=1).tolist()
         levels = band_levels(spans[:, :BANDS])
         reports = []

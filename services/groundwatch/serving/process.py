@@ -2,38 +2,56 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from prometheus_client import start_http_server
 
-from groundwatch.channels import SERVER_OPTIONS
-from groundwatch.errors import Unavailable
-from groundwatch.settings import Settings
+from groundwatch.channels import server_options
+from groundwatch.errors import Forbidden, Unavailable
+from groundwatch.security.access import LOCAL, Access, Caller
+from groundwatch.serving.doorkeeper import Doorkeeper, identify
+from groundwatch.serving.http import listening, metrics_app
+from groundwatch.settings import Settings, join_address
 from groundwatch.site import Site
 from groundwatch.store.connection import OUTAGES, Store, connect
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Job = Callable[[], Awaitable[object]]
 
+#: Open calls, beyond the streams that the site's sources may have.
+MAX_OTHER_CALLS = 256
 _DRAIN_S = 1.0
+#: Servers that start together get this long to come up.
+_START_S = 10
 
 
 class Process:
     def __init__(self, site: Site, store: Store, settings: Settings) -> None:
         self.site, self.store, self.settings = site, store, settings
-        self.server = grpc.aio.server(options=SERVER_OPTIONS)
+        self.access = Access(settings.secrets.access) if settings.secrets else None
+        self.server = grpc.aio.server(
+            options=server_options(settings.max_connection_age_s),
+            interceptors=[Doorkeeper(self.access)] if self.access else None,
+            maximum_concurrent_rpcs=4 * len(site.sources) + MAX_OTHER_CALLS,
+        )
         self.service_names: list[str] = []
-        self.jobs: list[Job] = []
+        self.jobs: list[Callable[[], Coroutine[Any, Any, None]]] = []
         #: Unwound after the server and the jobs have stopped.
         self.cleanup = AsyncExitStack()
-        self.address = ""
+        self.port = 0
+        self.console_url = ""
+
+    @property
+    def address(self) -> str:
+        return join_address(self.settings.host, self.port)
 
     def add_service(self, name: str, register: Callable[[Any, grpc.aio.Server], None], servicer: object) -> None:
         register(servicer, self.server)
@@ -42,35 +60,52 @@ class Process:
     def add_job(self, job: Job, every_s: float = 0.0) -> None:
         """Runs `job` again and again. Outages are waited out. Any other failure stops the whole process,
         which must never look alive while it is deaf."""
-        self.jobs.append(lambda: repeat(job, every_s))
+        self.jobs.append(partial(repeat, job, every_s))
+
+    def caller(self, context: grpc.aio.ServicerContext) -> Caller:
+        if found := identify(self.access, context.invocation_metadata()) if self.access else LOCAL:
+            return found
+        raise Forbidden("the credential has been revoked")
 
 
 async def repeat(job: Job, every_s: float = 0.0) -> None:
-    complained = False
+    complaint = ""
     while True:
         try:
             await job()
-            complained = False
+            complaint = ""
             await asyncio.sleep(every_s)
         except (*OUTAGES, Unavailable) as error:
-            if not complained:
+            if str(error) != complaint:
                 log.warning("waiting out an outage: %s", error)
-            complained = True
+            complaint = str(error)
             await asyncio.sleep(0.3)
+
+
+async def patiently(step: Callable[[], Awaitable[T]]) -> T:
+    for _ in range(2 * _START_S):
+        try:
+            return await step()
+        except Unavailable:
+            await asyncio.sleep(0.5)
+    return await step()
 
 
 @asynccontextmanager
 async def running(services: Sequence[str], site: Site, settings: Settings) -> AsyncIterator[Process]:
     """Serves until the block ends, or until a job fails, which cancels the block."""
-    store = await connect(settings.redis_url, settings.partitions)
+    store = await patiently(lambda: connect(settings.redis_url, settings.partitions))
     process = Process(site, store, settings)
     async with process.cleanup:
         process.cleanup.push_async_callback(store.redis.aclose)
+        _bind(process)
         for service in services:
             await import_module(f"groundwatch.{service}.server").install(process)
-        checks = await _listen(process)
+        metrics = listening(metrics_app(), settings.host, settings.metrics_port, "--metrics-port")
+        await process.cleanup.enter_async_context(metrics)
+        checks = await _start(process)
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job()) for job in process.jobs]  # type: ignore[arg-type,var-annotated]
+            tasks = [group.create_task(job()) for job in process.jobs]
             try:
                 yield process
             finally:
@@ -80,22 +115,22 @@ async def running(services: Sequence[str], site: Site, settings: Settings) -> As
                     task.cancel()
 
 
-async def _listen(process: Process) -> Any:
-    settings, server = process.settings, process.server
-    checks = health.aio.HealthServicer()
+def _bind(process: Process) -> None:
+    address, secrets = join_address(process.settings.host, process.settings.port), process.settings.secrets
+    try:
+        if secrets:
+            tls = grpc.ssl_server_credentials([(secrets.key.read_bytes(), secrets.certificate.read_bytes())])
+            process.port = process.server.add_secure_port(address, tls)
+        else:
+            process.port = process.server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise Unavailable(f"cannot listen on {address}; choose another port with --port") from error
+
+
+async def _start(process: Process) -> Any:
+    checks, server = health.aio.HealthServicer(), process.server
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection([*process.service_names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-    try:
-        process.address = f"{settings.host}:{server.add_insecure_port(f'{settings.host}:{settings.port}')}"
-    except RuntimeError as error:
-        raise Unavailable(f"cannot listen on {settings.host}:{settings.port}; choose another with --port") from error
-    try:
-        metrics, _ = start_http_server(settings.metrics_port, settings.host)
-    except OSError as error:
-        raise Unavailable(
-            f"cannot listen on port {settings.metrics_port}; choose another with --metrics-port"
-        ) from error
-    process.cleanup.callback(metrics.shutdown)
     for name in process.service_names:
         await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
     await server.start()

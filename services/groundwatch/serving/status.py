@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import grpc
 
-from groundwatch.errors import BadInput, OverLimit, Unavailable, UnknownName
+from groundwatch.errors import BadInput, Forbidden, GroundwatchError, OverLimit, Unavailable, UnknownName
 from groundwatch.store.connection import OUTAGES
 
 log = logging.getLogger(__name__)
@@ -15,6 +15,7 @@ _CODES = [
     (UnknownName, grpc.StatusCode.NOT_FOUND),
     (OverLimit, grpc.StatusCode.RESOURCE_EXHAUSTED),
     (BadInput, grpc.StatusCode.INVALID_ARGUMENT),
+    (Forbidden, grpc.StatusCode.PERMISSION_DENIED),
     (Unavailable, grpc.StatusCode.UNAVAILABLE),
 ]
 
@@ -23,7 +24,7 @@ _CODES = [
 async def errors_as_status(context: grpc.aio.ServicerContext) -> AsyncIterator[None]:
     try:
         yield
-    except (BadInput, Unavailable) as error:
+    except GroundwatchError as error:
         await context.abort(next(code for kind, code in _CODES if isinstance(error, kind)), str(error))
     except OUTAGES as error:
         log.warning("Redis is unavailable: %s", error)

@@ -86,10 +86,10 @@ class Film:
     def pictures(self) -> Iterator[Array]:
         view, rng = self._view, self._rng
         for i, time_s in enumerate(self.times_s):
-            bent = self._rest
+            bent: Array = self._rest
             for pattern, curve in self._sways:
                 bent = cv2.scaleAdd(pattern, float(curve[i]), bent)
-            picture = cv2.remap(view.picture, bent, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            picture: Array = cv2.remap(view.picture, bent, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
             about = [f for f in self._figures if f.actor.times_s[0] <= time_s <= f.actor.times_s[-1]]
             placed = [(place, figure) for figure in about if np.isfinite((place := figure.place(time_s))[0])]
             for place, figure in sorted(placed, key=lambda each: each[0][1]):

@@ -110,16 +110,21 @@ def field(
     }
     reach_m = half_m + ZONE_RADIUS_M + 3
     animals_per_s = reach_m * rng.choice((0.00002, 0.00012)) * (6 if harsh else 1)
-    cast = _cast(rng, seconds, reach_m, reach_m + 25, people * reach_m * 0.00073, animals_per_s, _traffic(rng))
+    traffic = _traffic(rng) * (2 if harsh else 1)
+    cast = _cast(rng, seconds, reach_m, reach_m + 25, people * reach_m * 0.00073, animals_per_s, traffic)
+    if harsh:  # Short walks, as from a door to a car.
+        for at_s in arrivals(rng, 0.006 * people * geophones, -5, seconds + 5):
+            through_m = spots[rng.integers(geophones)] + rng.normal(0, 6, 2)
+            cast += actors.people(rng, Crossing(at_s, through_m, rng.uniform(0, 2 * np.pi), rng.uniform(3, 8)))
     return Scene(seed, seconds, Weather.draw(rng), rate_hz, places, lenses, zones, cast, harsh)
 
 
 def yard(seed: int, seconds: float, fps: float) -> Scene:
     """One camera and no geophone, from close by to far off, with regions of any size and shape."""
     rng = np.random.default_rng([seed, 2])
-    width = int(rng.choice((96, 128, 192, 256, 320)))
+    width = int(rng.choice((96, 128, 192, 256, 320, 320)))
     height = width * int(rng.choice((9, 12))) // 32 * 2
-    person_px = log_uniform(rng, 6, min(0.3 * width, 70))
+    person_px = log_uniform(rng, 6, min(0.4 * width, 125))
     roadside = rng.random() < 0.15
     if roadside:
         person_px = log_uniform(rng, 0.06 * width, 0.25 * width)
@@ -127,9 +132,10 @@ def yard(seed: int, seconds: float, fps: float) -> Scene:
     mast_m = max(2.5, distance_m * log_uniform(rng, 0.08, 0.6))
     lens = Lens(distance_m, 0.0, mast_m, person_px * distance_m / 1.7, width, height, fps)
     zones = {}
-    for i in range(12):
-        tall = int(min(log_uniform(rng, 14, 52), height))
-        wide = int(np.clip(tall * log_uniform(rng, 0.8, 2.6), 12, min(104, width)))
+    roomy = rng.random() < (0.7 if person_px > 35 else 0.1)
+    for i in range(4 if roomy else 12):
+        tall = int(min(log_uniform(rng, 56, 104) if roomy else log_uniform(rng, 14, 52), height))
+        wide = int(np.clip(tall * log_uniform(rng, 0.8, 2.6), 12, min(208 if roomy else 104, width)))
         top = np.clip(rng.uniform(max(lens.horizon_px, 0) - tall, height - tall), 0, None)
         box = Box(int(rng.integers(width - wide + 1)), int(top), wide, tall)
         zones[f"zone{i + 1:02}"] = Zone(regions={"cam1": box})

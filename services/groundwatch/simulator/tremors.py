@@ -37,11 +37,21 @@ def bumps(rng: Generator, ground: Ground, signal: Array) -> None:
 
 def knocks(rng: Generator, ground: Ground, signal: Array) -> None:
     """Two to four blows in time, too few to be anybody walking."""
-    for at_s in _moments(rng, signal, 0.05):
-        count = rng.choice((2, 3, 4), p=(0.4, 0.4, 0.2))
+    for at_s in _moments(rng, signal, log_uniform(rng, 0.04, 0.14)):
+        count = rng.choice((2, 3, 4), p=(0.35, 0.4, 0.25))
         times_s = at_s + np.cumsum(rng.uniform(0.25, 1.0) * rng.lognormal(0, 0.1, count))
-        force = rng.lognormal(0, 0.5, count)
+        force = rng.lognormal(0, 0.4, count) * rng.uniform(0.4, 1.2) ** np.arange(count)
         ground.strike(rng, signal, times_s, rng.uniform(2, 14), force, linger=log_uniform(rng, 0.7, 3))
+
+
+def plodding(rng: Generator, ground: Ground, signal: Array) -> None:
+    """A heavy animal out of sight, such as an elephant: soft footfalls, slower than anybody walks."""
+    for at_s in _moments(rng, signal, 0.04):
+        count = rng.integers(6, 40)
+        times_s = at_s + np.cumsum(rng.uniform(0.88, 1.6) * rng.lognormal(0, rng.uniform(0.02, 0.1), count))
+        force = rng.lognormal(0, 0.25, count) * np.hanning(count + 6)[3:-3]
+        echo = (rng.uniform(0.05, 0.2), rng.uniform(0, 0.8))
+        ground.strike(rng, signal, times_s, rng.uniform(8, 17), force, echo=echo, linger=log_uniform(rng, 1, 4))
 
 
 def rockfall(rng: Generator, ground: Ground, signal: Array) -> None:
@@ -120,6 +130,7 @@ def rain(rng: Generator, ground: Ground, signal: Array, strength: float) -> None
 TREMORS: list[tuple[Tremor, float]] = [
     (bumps, 0.35),
     (knocks, 0.2),
+    (plodding, 0.08),
     (rockfall, 0.12),
     (pump, 0.08),
     (hum, 0.25),

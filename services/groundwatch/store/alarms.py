@@ -1,10 +1,14 @@
-"""Reads stored alarms."""
+"""Stored alarms, and who has seen them."""
 
+import time
 from collections import defaultdict
+from collections.abc import Sequence
 
 from groundwatch.errors import UnknownName
+from groundwatch.store import keys
 from groundwatch.store.connection import Store
 from groundwatch.store.keys import SEPARATOR, Partition
+from groundwatch.v1.console_pb2 import Acknowledgement
 from groundwatch.v1.events_pb2 import Alarm
 
 
@@ -35,3 +39,20 @@ async def get_alarm(store: Store, alarm_id: str) -> Alarm:
         if stored := await store.redis.hget(partition.alarms, alarm_id):
             return Alarm.FromString(stored)
     raise UnknownName(f"there is no alarm {alarm_id[:64]!r}")
+
+
+async def zones_in_alarm(store: Store) -> set[str]:
+    return {zone.decode() for each in store.partitions for zone in await store.redis.hvals(each.active_alarms)}
+
+
+async def acknowledge(store: Store, alarm_id: str, by: str) -> Acknowledgement:
+    """The first acknowledgement stands."""
+    await get_alarm(store, alarm_id)
+    seen = Acknowledgement(alarm_id=alarm_id, time_ns=time.time_ns(), by=by)
+    await store.redis.hsetnx(keys.ACKNOWLEDGEMENTS, alarm_id, seen.SerializeToString())
+    return (await acknowledgements(store, [alarm_id]))[alarm_id]
+
+
+async def acknowledgements(store: Store, alarm_ids: Sequence[str]) -> dict[str, Acknowledgement]:
+    stored = await store.redis.hmget(keys.ACKNOWLEDGEMENTS, alarm_ids) if alarm_ids else []
+    return {each.alarm_id: each for each in map(Acknowledgement.FromString, filter(None, stored))}

@@ -5,12 +5,12 @@
 --                   zone -> the last window released;  zone| -> its sources
 -- waiting   zset    zone|window, in lexical order
 -- arrivals  zset    zone|window, by when the first part came
--- queue     stream  zone, window, late, then one field for each source
+-- queue     stream  zone, window, late, queued_ms, then one field for each source
 --
--- ARGV: deadline in ms, horizon in windows, longest queue, longest lead in windows, source,
+-- ARGV: deadline in ms, horizon in windows, longest lead in windows, longest queue, source,
 -- then for each part: zone, the zone's sources, window, features. With no parts, it sweeps.
 local parts, marks, waiting, arrivals, queue = unpack(KEYS)
-local deadline, horizon, longest_queue, longest_lead = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local deadline, horizon, longest_lead, longest_queue = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local S = '\31'
 -- A source that is behind but still sending is waited for, up to this many deadlines.
 local PATIENCE = 4
@@ -33,7 +33,8 @@ end
 
 local function enqueue(zone, window, late, fields)
   local number = redis.call('HINCRBY', marks, S, 1)
-  redis.call('XADD', queue, string.format('%d-0', number), 'zone', zone, 'window', string.format('%d', window), 'late', late, unpack(fields))
+  redis.call('XADD', queue, string.format('%d-0', number), 'zone', zone, 'window', string.format('%d', window), 'late', late,
+    'queued_ms', string.format('%d', now), unpack(fields))
 end
 
 -- Releases the zone's windows up to `last`, and any later ones that no source can still add to.

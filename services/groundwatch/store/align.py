@@ -2,6 +2,7 @@
 
 import asyncio
 import struct
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from groundwatch.grid import WINDOW_S
+from groundwatch.grid import SECOND_NS, WINDOW_S, window_ns
 from groundwatch.signals import Features, Report, ZoneWindow, zone_window
 from groundwatch.site import Site
 from groundwatch.store.connection import Store
@@ -19,6 +20,7 @@ from groundwatch.store.keys import SEPARATOR, Partition
 HORIZON_S = 600
 MAX_QUEUE = 1024
 _MAX_LEAD_WINDOWS = 60
+_BEHIND_NS = 30 * SECOND_NS
 _PARTS_PER_CALL = 64
 
 
@@ -42,12 +44,7 @@ class Aligner:
     def __init__(self, store: Store, site: Site) -> None:
         self._store, self._site = store, site
         self._script = store.script("align")
-        self._limits = [
-            round(site.deadline_s * 1000),
-            round(HORIZON_S / WINDOW_S),
-            MAX_QUEUE,
-            _MAX_LEAD_WINDOWS,
-        ]
+        self._limits = [round(site.deadline_s * 1000), round(HORIZON_S / WINDOW_S), _MAX_LEAD_WINDOWS]
         self._routes: dict[str, dict[Partition, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
         for name, zone in site.zones.items():
             for source in zone.sources:
@@ -56,6 +53,9 @@ class Aligner:
     async def put(self, source: str, reports: Sequence[Report]) -> Outcome:
         """Safe to repeat. Waits for as long as Redis pushes back."""
         total = np.zeros(3, int)
+        # A source that works off a backlog may fill only part of the queue, which leaves room for live ones.
+        behind = time.time_ns() - window_ns(reports[-1].window) > _BEHIND_NS
+        head = [*self._limits, MAX_QUEUE // 4 if behind else MAX_QUEUE, source]
         for partition, zones in self._routes[source].items():
             parts = [
                 (zone, sources, report.window, _pack(report.features.get(zone)))
@@ -64,14 +64,14 @@ class Aligner:
             ]
             for first in range(0, len(parts), _PARTS_PER_CALL):
                 flat = [value for part in parts[first : first + _PARTS_PER_CALL] for value in part]
-                while (counts := await self._script(partition.aligning, [*self._limits, source, *flat])) is None:
+                while (counts := await self._script(partition.aligning, [*head, *flat])) is None:
                     await asyncio.sleep(0.05)
                 total += counts
         return Outcome(*total.tolist())
 
     async def sweep(self, partition: Partition) -> None:
         """Releases the windows whose deadline has passed."""
-        await self._script(partition.aligning, [*self._limits, ""])
+        await self._script(partition.aligning, [*self._limits, MAX_QUEUE, ""])
 
     async def read(self, partition: Partition, after: int, count: int, wait_ms: int) -> list[Queued]:
         streams = await self._store.redis.xread({partition.queue: f"{after}-0"}, count, wait_ms)

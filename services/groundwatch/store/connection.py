@@ -24,7 +24,6 @@ OUTAGES = (
     redis.exceptions.RedisClusterException,
     redis.exceptions.TryAgainError,
 )
-_CLUSTER_PARTITIONS = 16
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Store:
         )
 
 
-async def connect(url: str, partitions: int | None = None) -> Store:
+async def connect(url: str, partitions: int = 1) -> Store:
     """`partitions` counts only when Redis is empty, because zones cannot move between partitions."""
     settings: dict[str, Any] = {
         "socket_timeout": 3,
@@ -65,9 +64,9 @@ async def connect(url: str, partitions: int | None = None) -> Store:
             raise BadInput(f"Redis 7 or later is needed, and this is {info['redis_version']}")
         if info.get("cluster_enabled"):
             await client.aclose()
-            client, partitions = RedisCluster.from_url(url, **settings), partitions or _CLUSTER_PARTITIONS
+            client = RedisCluster.from_url(url, **settings)
         await client.hsetnx(keys.LAYOUT, "format", keys.FORMAT_VERSION)
-        await client.hsetnx(keys.LAYOUT, "partitions", partitions or 1)
+        await client.hsetnx(keys.LAYOUT, "partitions", partitions)
         found, count = map(int, await client.hmget(keys.LAYOUT, "format", "partitions"))
     except OUTAGES as error:
         await client.aclose()

@@ -2,9 +2,11 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
 from groundwatch.errors import BadInput
+from groundwatch.store import keys
 from groundwatch.store.connection import Store
 from groundwatch.v1.events_pb2 import Event, Scores
 
@@ -36,7 +38,7 @@ class Feed:
     def cursor(self) -> str:
         return ",".join(self._positions)
 
-    async def entries(self) -> AsyncIterator[dict[bytes, bytes]]:
+    async def entries(self) -> AsyncGenerator[dict[bytes, bytes]]:
         def read(i: int) -> asyncio.Task:
             return asyncio.ensure_future(self._redis.xread({self._streams[i]: self._positions[i]}, 100, _WAIT_MS))
 
@@ -56,21 +58,31 @@ class Feed:
 
 
 async def event_feed(store: Store, cursor: str = "") -> Feed:
-    return await Feed.open(store, [partition.events for partition in store.partitions], cursor)
+    return await Feed.open(store, [keys.SITE_EVENTS, *(each.events for each in store.partitions)], cursor)
 
 
-async def events(feed: Feed) -> AsyncIterator[Event]:
-    async for fields in feed.entries():
-        event = Event.FromString(fields[b"event"])
-        event.cursor = feed.cursor
-        yield event
+async def events(feed: Feed) -> AsyncGenerator[Event]:
+    async with aclosing(feed.entries()) as entries:
+        async for fields in entries:
+            event = Event.FromString(fields[b"event"])
+            event.cursor = feed.cursor
+            yield event
 
 
 async def score_feed(store: Store) -> Feed:
     return await Feed.open(store, [partition.scores for partition in store.partitions])
 
 
-async def scores(feed: Feed) -> AsyncIterator[tuple[Scores, bytes]]:
+async def scores(feed: Feed) -> AsyncGenerator[tuple[Scores, bytes]]:
     """Each batch of scores with its embeddings, as rows of float32."""
     async for fields in feed.entries():
         yield Scores.FromString(fields[b"scores"]), fields[b"embeddings"]
+
+
+async def scores_since(store: Store, since_ms: int, most: int) -> list[Scores]:
+    """Each partition's batches since then on Redis's clock, newest first."""
+    return [
+        Scores.FromString(fields[b"scores"])
+        for partition in store.partitions
+        for _, fields in await store.redis.xrevrange(partition.scores, "+", since_ms, most)
+    ]

@@ -57,6 +57,11 @@ class Partition:
         return self.key("alarms")
 
     @property
+    def active_alarms(self) -> str:
+        """Hash: the zone of each alarm that has not ended, by its id."""
+        return self.key("active-alarms")
+
+    @property
     def alarm_order(self) -> str:
         """Sorted set: each alarm under its zone and under "", in order of start."""
         return self.key("alarm-order")
@@ -67,6 +72,35 @@ MODELS = "gw:{models}:versions"
 #: Hashes by alarm id: the Verdict messages, and the windows that adaptation learns from.
 VERDICTS = "gw:{verdicts}:given"
 VERDICT_WINDOWS = "gw:{verdicts}:windows"
+
+
+#: Hash: Acknowledgement messages by alarm id.
+ACKNOWLEDGEMENTS = "gw:acknowledgements"
+
+#: Hash: what each source last reported, before debouncing.
+PULSES = "gw:pulses"
+#: Hashes of SourceHealth messages by source and Arming messages by zone, and the stream of their changes.
+HEALTH = "gw:{site}:health"
+ARMING = "gw:{site}:arming"
+SITE_EVENTS = "gw:{site}:events"
+
+#: For evidence.lua, which describes them.
+EVIDENCE = ["gw:{evidence}:by-alarm", "gw:{evidence}:order"]
+
+#: The console replica that sends alerts, for as long as it keeps renewing this.
+ALERT_SENDER = "gw:alert-sender"
+#: Hash: the cursor of the last event that each receiver has taken.
+DELIVERED = "gw:delivered"
+
+
+def ring(source: str) -> str:
+    """Stream that expires: a source's last seconds of thumbnails or trace."""
+    return f"gw:ring:{source}"
+
+
+def views(camera: str, regions_hash: str) -> str:
+    """List that expires: what a camera is known to see when its regions are where they should be."""
+    return f"gw:views:{regions_hash}:{camera}"
 
 
 def alarm_windows(alarm_id: str) -> str:

@@ -51,12 +51,18 @@ class Ledger:
                 alarm.SerializeToString(),
                 alarm.zone,
                 place_of(alarm),
+                int(alarm.active),
             ]
         p = self._partition
-        return bool(await self._script([p.queue, p.trackers, p.events, p.scores, p.alarms, p.alarm_order], arguments))
+        touched = [p.queue, p.trackers, p.events, p.scores, p.alarms, p.alarm_order, p.active_alarms]
+        return bool(await self._script(touched, arguments))
 
-    async def backlog(self) -> int:
-        return int(await self._redis.xlen(self._partition.queue))
+
+async def backlog(store: Store, partition: Partition) -> tuple[int, float]:
+    """How many windows wait to be scored, and for how many seconds the first has."""
+    if not (first := await store.redis.xrange(partition.queue, count=1)):
+        return 0, 0.0
+    return await store.redis.xlen(partition.queue), (await store.now_ms() - int(first[0][1][b"queued_ms"])) / 1000
 
 
 async def share_of(store: Store, scorer: str) -> list[Partition]:

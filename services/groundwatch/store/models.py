@@ -11,7 +11,10 @@ from groundwatch.v1.adaptation_pb2 import Models, ModelVersion
 
 #: The newest versions are kept, with whatever they and the wanted one need.
 KEPT_VERSIONS = 30
-_PIN = "if redis.call('HEXISTS', KEYS[1], 'file:' .. ARGV[1]) == 1 then return redis.call('HSET', KEYS[1], 'wanted', ARGV[1], 'pinned', 1) end"
+_PIN = """
+if redis.call('HEXISTS', KEYS[1], 'file:' .. ARGV[1]) == 0 then return false end
+return redis.call('HSET', KEYS[1], 'wanted', ARGV[1], 'pinned', 1)
+"""
 
 
 class Registry:

@@ -70,7 +70,7 @@ class Examples:
 
     @cached_property
     def heard(self) -> Array:
-        return self.seismic.any(axis=(1, 2))
+        return np.asarray(self.seismic.any(axis=(1, 2)))
 
     @cached_property
     def seen(self) -> Array:

@@ -40,10 +40,10 @@ def export(network: Network, preset: Preset, metadata: dict[str, str] | None = N
         torch.onnx.export(
             network.cpu().eval(),
             example,
-            buffer,
+            buffer,  # type: ignore[arg-type]
             input_names=INPUTS,
             output_names=OUTPUTS,
-            dynamic_axes=axes,  # type: ignore[arg-type]
+            dynamic_axes=axes,
             opset_version=18,
             dynamo=False,
             do_constant_folding=False,

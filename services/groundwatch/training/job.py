@@ -29,8 +29,8 @@ def train(out: Path, run: Run, recordings: Sequence[Path], start: Path | None, h
     split = read_split(recordings, run.preset, hold_out, run.seed) if recordings else None
     _claim(run, [str(each.resolve()) for each in recordings], str(start), hold_out)
     if not start or not split:
-        for mode in (Mode.SEISMIC, Mode.VISUAL, Mode.FUSED):
-            recipe.train_stage(network, mode, run)
+        for stage in recipe.STAGES:
+            recipe.train_stage(network, stage, run)
     if split:
         before = _measure(network, split.validation, run)
         recipe.tune(network, split.train, run)

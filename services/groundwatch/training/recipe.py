@@ -20,18 +20,22 @@ from groundwatch.training.simulated import simulate_set
 
 @dataclass(frozen=True)
 class Stage:
+    mode: Mode
     scenes: dict[str, int]
     steps: int
     batch: int
+    head_only: bool = False
 
 
 STAGES = {
-    Mode.SEISMIC: Stage({"ground": 4000, "harsh": 4000}, steps=7000, batch=256),
-    Mode.VISUAL: Stage({"yard": 1800, "field": 300}, steps=9000, batch=128),
-    Mode.FUSED: Stage({"field": 500}, steps=2500, batch=128),
+    "seismic": Stage(Mode.SEISMIC, {"ground": 7000, "harsh": 16_000}, steps=20_000, batch=256),
+    # On unknown ground loudness does not tell distance, so a geophone by itself alarms on any clear steps.
+    "seismic-head": Stage(Mode.SEISMIC, {"harsh": 16_000}, steps=1500, batch=512, head_only=True),
+    "visual": Stage(Mode.VISUAL, {"yard": 1800, "field": 400}, steps=9000, batch=128),
+    "fused": Stage(Mode.FUSED, {"field": 600}, steps=2500, batch=128),
 }
 #: Unseen scenes, for the guard set. They also keep a model that is tuned on one site from forgetting the rest.
-_HELD_OUT = {"ground": 200, "harsh": 400, "yard": 100, "field": 40}
+_HELD_OUT = {"harsh": 1000, "yard": 100, "field": 40}
 _GUARD_PER_MODE = 800
 _TUNING_STEPS = 600
 
@@ -58,15 +62,17 @@ class Run:
         return size if self.preset == "compact" else size // 8
 
 
-def train_stage(network: Network, mode: Mode, run: Run) -> None:
+def train_stage(network: Network, name: str, run: Run) -> None:
     """Trains one mode's parts and leaves the others as they are, so each keeps what its own large set taught it."""
-    stage, trained = STAGES[mode], stages.branch(network, mode)
+    stage = STAGES[name]
+    mode = stage.mode
+    trained = network.heads[mode.label] if stage.head_only else stages.branch(network, mode)
     examples = run.simulated(stage.scenes)
     network.requires_grad_(False)
     trained.requires_grad_(True)
     loss = stages.mode_loss(trained, stages.scorer(network, mode), examples, mode, run.batch(stage.batch))
-    checkpoint = run.work / f"{mode.label}.safetensors"
-    fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, name=mode.label)
+    checkpoint = run.work / f"{name}.safetensors"
+    fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, name=name)
 
 
 def held_out(run: Run) -> Examples:

@@ -15,6 +15,7 @@ from groundwatch.signals import ZoneWindow
 from groundwatch.simulator import streams
 from groundwatch.simulator.scene import Scene, field, yard
 from groundwatch.site import Preset
+from groundwatch.training.clarity import clear_footsteps
 from groundwatch.training.examples import Examples
 
 #: Seeds from here up are for training, so that no site made with `simulate --seed N` below it has been seen.
@@ -25,7 +26,7 @@ _FPS = (4, 4, 4, 4, 4, 4, 4, 5, 6, 2)
 
 def ground_scene(seed: int, harsh: bool = False) -> Scene:
     rng = np.random.default_rng(seed)
-    return field(seed, 63, geophones=1, cameras=0, rate_hz=float(rng.choice(_RATES_HZ)), people=1.15, harsh=harsh)
+    return field(seed, 31, geophones=1, cameras=0, rate_hz=float(rng.choice(_RATES_HZ)), people=1.15, harsh=harsh)
 
 
 def yard_scene(seed: int) -> Scene:
@@ -61,22 +62,29 @@ class Kind:
     scenes_per_shard: int
     #: Neighbouring windows overlap and are nearly alike, so only one in this many is kept.
     stride: int
+    #: Labels say whether footsteps are clear, not whether they are within 15 m.
+    by_clarity: bool = False
 
 
 KINDS = {
-    "ground": Kind(0, ground_scene, 200, 2),
+    "ground": Kind(0, ground_scene, 500, 2),
     "yard": Kind(1, yard_scene, 50, 3),
     "field": Kind(2, field_scene, 20, 2),
-    "harsh": Kind(3, partial(ground_scene, harsh=True), 200, 2),
+    "harsh": Kind(3, partial(ground_scene, harsh=True), 500, 2, by_clarity=True),
 }
 
 
-def labelled(scene: Scene, preset: Preset, stride: int = 1) -> Iterator[tuple[ZoneWindow, bool]]:
+def labelled(scene: Scene, preset: Preset, kind: Kind) -> Iterator[tuple[ZoneWindow, bool]]:
     times_s = np.arange(0, scene.seconds + 1, WINDOW_S)
-    labels = {zone: scene.positive(zone, times_s) for zone in scene.zones}
+    labels = {
+        name: clear_footsteps(scene, zone.geophone, len(times_s))
+        if kind.by_clarity and zone.geophone
+        else scene.positive(name, times_s)
+        for name, zone in scene.zones.items()
+    }
     phases = {zone: i + scene.seed for i, zone in enumerate(scene.zones)}
     for window in streams.windows(scene, preset):
-        if window.window >= 0 and (window.window + phases[window.zone]) % stride == 0:
+        if window.window >= 0 and (window.window + phases[window.zone]) % kind.stride == 0:
             yield window, bool(labels[window.zone][window.window])
 
 
@@ -102,6 +110,4 @@ def _make_shard(kind: str, seeds: range, preset: Preset, path: Path) -> None:
 
     cv2.setNumThreads(1)
     recipe = KINDS[kind]
-    Examples.join([Examples.of(labelled(recipe.scene(seed), preset, recipe.stride), preset) for seed in seeds]).save(
-        path
-    )
+    Examples.join([Examples.of(labelled(recipe.scene(seed), preset, recipe), preset) for seed in seeds]).save(path)

@@ -26,7 +26,7 @@ _UNSENSED = 0.07
 
 def branch(network: Network, mode: Mode) -> nn.Module:
     """The parts that a mode's stage trains."""
-    own = {
+    own: dict[Mode, list[nn.Module]] = {
         Mode.SEISMIC: [network.seismic, network.embed_seismic],
         Mode.VISUAL: [network.visual, network.embed_visual],
         Mode.FUSED: [network.embed_fused],
@@ -51,12 +51,12 @@ def usable_rows(examples: Examples, mode: Mode) -> Array:
     return np.flatnonzero(usable[mode])
 
 
-def mode_loss(trained: nn.Module, score: Scorer, examples: Examples, mode: Mode, size: int) -> Loss:
+def mode_loss(trained: nn.Module, score: Scorer, examples: Examples, mode: Mode, size: int, unsensed: float = _UNSENSED) -> Loss:
     rows = usable_rows(examples, mode)
     device = next(trained.parameters()).device
 
     def loss(rng: Generator) -> Tensor:
-        batches = [_vary(rng, batch, mode) for batch in examples.draw(rng, rows, size)]
+        batches = [_vary(rng, batch, unsensed * (mode is Mode.FUSED)) for batch in examples.draw(rng, rows, size)]
         logits = torch.cat([score(*tensors(batch, device)) for batch in batches])
         labels = torch.from_numpy(np.concatenate([batch.labels for batch in batches])).to(logits)
         return functional.binary_cross_entropy_with_logits(logits, labels) + _SPARSITY * sparsity_penalty(trained)
@@ -85,7 +85,7 @@ def predict(score: Scorer, examples: Examples, rows: Array, device: str = "cpu",
     return logits[rows]
 
 
-def _vary(rng: Generator, batch: Batch, mode: Mode) -> Batch:
+def _vary(rng: Generator, batch: Batch, unsensed: float) -> Batch:
     """Mirrors views and cuts gaps into signals. For fusion, also hides people from one modality."""
     seismic, tiles, _, labels = batch
     mirrored = rng.random(tiles.shape[:2]) < 0.5
@@ -97,16 +97,16 @@ def _vary(rng: Generator, batch: Batch, mode: Mode) -> Batch:
             start = rng.integers(frames)
             seismic[row, :, start : start + rng.integers(4, 24)] = 0
             seismic[row, :, : rng.integers(frames - 64) * (rng.random() < 0.5)] = 0
-    if mode is Mode.FUSED:
-        hide_from_one(rng, batch)
+    if unsensed:
+        hide_from_one(rng, batch, unsensed)
     return batch
 
 
-def hide_from_one(rng: Generator, batch: Batch) -> None:
+def hide_from_one(rng: Generator, batch: Batch, share: float = _UNSENSED) -> None:
     """Gives some examples the geophone, or the cameras, of an example with nobody in it."""
     seismic, tiles, cameras, labels = batch
     if len(empty := np.flatnonzero(~labels)):
         chance, donors = rng.random(len(labels)), rng.choice(empty, len(labels))
-        deaf, blind = chance < _UNSENSED, chance > 1 - _UNSENSED
+        deaf, blind = chance < share, chance > 1 - share
         seismic[deaf] = seismic[donors[deaf]]
         tiles[blind], cameras[blind] = tiles[donors[blind]], cameras[donors[blind]]

@@ -24,35 +24,41 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgroundwatch/v1/events.proto\x12\x0egroundwatch.v1\"\"\n\x10SubscribeRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"X\n\x05\x45vent\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12+\n\x05\x61larm\x18\x03 \x01(\x0b\x32\x1a.groundwatch.v1.AlarmEventH\x00\x42\x06\n\x04\x62ody\"\xa7\x01\n\nAlarmEvent\x12\x31\n\x06\x63hange\x18\x01 \x01(\x0e\x32!.groundwatch.v1.AlarmEvent.Change\x12$\n\x05\x61larm\x18\x02 \x01(\x0b\x32\x15.groundwatch.v1.Alarm\"@\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\t\n\x05START\x10\x01\x12\n\n\x06UPDATE\x10\x02\x12\x07\n\x03\x45ND\x10\x03\"\xbe\x01\n\x05\x41larm\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04zone\x18\x02 \x01(\t\x12\x10\n\x08start_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x04 \x01(\x03\x12\x11\n\traised_ns\x18\x05 \x01(\x03\x12\r\n\x05score\x18\x06 \x01(\x02\x12\"\n\x04mode\x18\x07 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x08 \x01(\r\x12\x0e\n\x06\x61\x63tive\x18\t \x01(\x08\x12\x0c\n\x04late\x18\n \x01(\x08\"l\n\x11ListAlarmsRequest\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x10\n\x08since_ns\x18\x02 \x01(\x03\x12\x10\n\x08until_ns\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"T\n\x12ListAlarmsResponse\x12%\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12WatchScoresRequest\"V\n\x06Scores\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Score\x12%\n\x06\x61larms\x18\x02 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\"~\n\x05Score\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\r\n\x05score\x18\x03 \x01(\x02\x12\"\n\x04mode\x18\x04 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x05 \x01(\r\x12\x0c\n\x04late\x18\x06 \x01(\x08*@\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\t\n\x05\x46USED\x10\x01\x12\x0b\n\x07SEISMIC\x10\x02\x12\n\n\x06VISUAL\x10\x03\x32\xf8\x01\n\x0c\x45ventService\x12\x46\n\tSubscribe\x12 .groundwatch.v1.SubscribeRequest\x1a\x15.groundwatch.v1.Event0\x01\x12S\n\nListAlarms\x12!.groundwatch.v1.ListAlarmsRequest\x1a\".groundwatch.v1.ListAlarmsResponse\x12K\n\x0bWatchScores\x12\".groundwatch.v1.WatchScoresRequest\x1a\x16.groundwatch.v1.Scores0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgroundwatch/v1/events.proto\x12\x0egroundwatch.v1\"\"\n\x10SubscribeRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xb2\x01\n\x05\x45vent\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12+\n\x05\x61larm\x18\x03 \x01(\x0b\x32\x1a.groundwatch.v1.AlarmEventH\x00\x12.\n\x06health\x18\x04 \x01(\x0b\x32\x1c.groundwatch.v1.SourceHealthH\x00\x12(\n\x06\x61rming\x18\x05 \x01(\x0b\x32\x16.groundwatch.v1.ArmingH\x00\x42\x06\n\x04\x62ody\"\xcf\x01\n\nAlarmEvent\x12\x31\n\x06\x63hange\x18\x01 \x01(\x0e\x32!.groundwatch.v1.AlarmEvent.Change\x12$\n\x05\x61larm\x18\x02 \x01(\x0b\x32\x15.groundwatch.v1.Alarm\x12\x0e\n\x06scores\x18\x03 \x03(\x02\x12\x16\n\x0escore_times_ns\x18\x04 \x03(\x03\"@\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\t\n\x05START\x10\x01\x12\n\n\x06UPDATE\x10\x02\x12\x07\n\x03\x45ND\x10\x03\"\xad\x02\n\x0cSourceHealth\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x31\n\x05state\x18\x02 \x01(\x0e\x32\".groundwatch.v1.SourceHealth.State\x12\x10\n\x08since_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x13\n\x0b\x62lind_zones\x18\x05 \x03(\t\"\xa2\x01\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x06\n\x02OK\x10\x01\x12\x13\n\x0fNEVER_CONNECTED\x10\x02\x12\x0b\n\x07OFFLINE\x10\x03\x12\x08\n\x04GAPS\x10\x04\x12\x08\n\x04\x46LAT\x10\x05\x12\x0b\n\x07\x43OVERED\x10\x06\x12\n\n\x06\x46ROZEN\x10\x07\x12\x0b\n\x07\x43LIPPED\x10\x08\x12\x0c\n\x08RE_AIMED\x10\t\x12\x10\n\x0c\x43LOCK_SKEWED\x10\n\"U\n\x06\x41rming\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\r\n\x05\x61rmed\x18\x02 \x01(\x08\x12\x10\n\x08since_ns\x18\x03 \x01(\x03\x12\n\n\x02\x62y\x18\x04 \x01(\t\x12\x10\n\x08until_ns\x18\x05 \x01(\x03\"\xbe\x01\n\x05\x41larm\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04zone\x18\x02 \x01(\t\x12\x10\n\x08start_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x04 \x01(\x03\x12\x11\n\traised_ns\x18\x05 \x01(\x03\x12\r\n\x05score\x18\x06 \x01(\x02\x12\"\n\x04mode\x18\x07 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x08 \x01(\r\x12\x0e\n\x06\x61\x63tive\x18\t \x01(\x08\x12\x0c\n\x04late\x18\n \x01(\x08\"l\n\x11ListAlarmsRequest\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x10\n\x08since_ns\x18\x02 \x01(\x03\x12\x10\n\x08until_ns\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"T\n\x12ListAlarmsResponse\x12%\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12WatchScoresRequest\"V\n\x06Scores\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.groundwatch.v1.Score\x12%\n\x06\x61larms\x18\x02 \x03(\x0b\x32\x15.groundwatch.v1.Alarm\"~\n\x05Score\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\r\n\x05score\x18\x03 \x01(\x02\x12\"\n\x04mode\x18\x04 \x01(\x0e\x32\x14.groundwatch.v1.Mode\x12\x15\n\rmodel_version\x18\x05 \x01(\r\x12\x0c\n\x04late\x18\x06 \x01(\x08*@\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\t\n\x05\x46USED\x10\x01\x12\x0b\n\x07SEISMIC\x10\x02\x12\n\n\x06VISUAL\x10\x03\x32\xf8\x01\n\x0c\x45ventService\x12\x46\n\tSubscribe\x12 .groundwatch.v1.SubscribeRequest\x1a\x15.groundwatch.v1.Event0\x01\x12S\n\nListAlarms\x12!.groundwatch.v1.ListAlarmsRequest\x1a\".groundwatch.v1.ListAlarmsResponse\x12K\n\x0bWatchScores\x12\".groundwatch.v1.WatchScoresRequest\x1a\x16.groundwatch.v1.Scores0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'groundwatch.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MODE']._serialized_start=970
-  _globals['_MODE']._serialized_end=1034
+  _globals['_MODE']._serialized_start=1492
+  _globals['_MODE']._serialized_end=1556
   _globals['_SUBSCRIBEREQUEST']._serialized_start=47
   _globals['_SUBSCRIBEREQUEST']._serialized_end=81
-  _globals['_EVENT']._serialized_start=83
-  _globals['_EVENT']._serialized_end=171
-  _globals['_ALARMEVENT']._serialized_start=174
-  _globals['_ALARMEVENT']._serialized_end=341
-  _globals['_ALARMEVENT_CHANGE']._serialized_start=277
-  _globals['_ALARMEVENT_CHANGE']._serialized_end=341
-  _globals['_ALARM']._serialized_start=344
-  _globals['_ALARM']._serialized_end=534
-  _globals['_LISTALARMSREQUEST']._serialized_start=536
-  _globals['_LISTALARMSREQUEST']._serialized_end=644
-  _globals['_LISTALARMSRESPONSE']._serialized_start=646
-  _globals['_LISTALARMSRESPONSE']._serialized_end=730
-  _globals['_WATCHSCORESREQUEST']._serialized_start=732
-  _globals['_WATCHSCORESREQUEST']._serialized_end=752
-  _globals['_SCORES']._serialized_start=754
-  _globals['_SCORES']._serialized_end=840
-  _globals['_SCORE']._serialized_start=842
-  _globals['_SCORE']._serialized_end=968
-  _globals['_EVENTSERVICE']._serialized_start=1037
-  _globals['_EVENTSERVICE']._serialized_end=1285
+  _globals['_EVENT']._serialized_start=84
+  _globals['_EVENT']._serialized_end=262
+  _globals['_ALARMEVENT']._serialized_start=265
+  _globals['_ALARMEVENT']._serialized_end=472
+  _globals['_ALARMEVENT_CHANGE']._serialized_start=408
+  _globals['_ALARMEVENT_CHANGE']._serialized_end=472
+  _globals['_SOURCEHEALTH']._serialized_start=475
+  _globals['_SOURCEHEALTH']._serialized_end=776
+  _globals['_SOURCEHEALTH_STATE']._serialized_start=614
+  _globals['_SOURCEHEALTH_STATE']._serialized_end=776
+  _globals['_ARMING']._serialized_start=778
+  _globals['_ARMING']._serialized_end=863
+  _globals['_ALARM']._serialized_start=866
+  _globals['_ALARM']._serialized_end=1056
+  _globals['_LISTALARMSREQUEST']._serialized_start=1058
+  _globals['_LISTALARMSREQUEST']._serialized_end=1166
+  _globals['_LISTALARMSRESPONSE']._serialized_start=1168
+  _globals['_LISTALARMSRESPONSE']._serialized_end=1252
+  _globals['_WATCHSCORESREQUEST']._serialized_start=1254
+  _globals['_WATCHSCORESREQUEST']._serialized_end=1274
+  _globals['_SCORES']._serialized_start=1276
+  _globals['_SCORES']._serialized_end=1362
+  _globals['_SCORE']._serialized_start=1364
+  _globals['_SCORE']._serialized_end=1490
+  _globals['_EVENTSERVICE']._serialized_start=1559
+  _globals['_EVENTSERVICE']._serialized_end=1807
 # @@protoc_insertion_point(module_scope)

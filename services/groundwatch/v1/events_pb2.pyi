@@ -68,23 +68,31 @@ class Event(_message.Message):
     CURSOR_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     ALARM_FIELD_NUMBER: _builtins.int
+    HEALTH_FIELD_NUMBER: _builtins.int
+    ARMING_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
     id: _builtins.str
     """The same however often the event is delivered."""
     @_builtins.property
     def alarm(self) -> Global___AlarmEvent: ...
+    @_builtins.property
+    def health(self) -> Global___SourceHealth: ...
+    @_builtins.property
+    def arming(self) -> Global___Arming: ...
     def __init__(
         self,
         *,
         cursor: _builtins.str = ...,
         id: _builtins.str = ...,
         alarm: Global___AlarmEvent | None = ...,
+        health: Global___SourceHealth | None = ...,
+        arming: Global___Arming | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm", "body", b"body"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm", "arming", b"arming", "body", b"body", "health", b"health"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm", "body", b"body", "cursor", b"cursor", "id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm", "arming", b"arming", "body", b"body", "cursor", b"cursor", "health", b"health", "id", b"id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_body: _TypeAlias = _typing.Literal["alarm"]  # noqa: Y015
+    _WhichOneofReturnType_body: _TypeAlias = _typing.Literal["alarm", "health", "arming"]  # noqa: Y015
     _WhichOneofArgType_body: _TypeAlias = _typing.Literal["body", b"body"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_body) -> _WhichOneofReturnType_body | None: ...
 
@@ -115,22 +123,141 @@ class AlarmEvent(_message.Message):
 
     CHANGE_FIELD_NUMBER: _builtins.int
     ALARM_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
+    SCORE_TIMES_NS_FIELD_NUMBER: _builtins.int
     change: Global___AlarmEvent.Change.ValueType
     @_builtins.property
     def alarm(self) -> Global___Alarm: ...
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The zone's latest scores, up to 12 s of them, and the time of each."""
+
+    @_builtins.property
+    def score_times_ns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
         self,
         *,
         change: Global___AlarmEvent.Change.ValueType = ...,
         alarm: Global___Alarm | None = ...,
+        scores: _abc.Iterable[_builtins.float] | None = ...,
+        score_times_ns: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm", "change", b"change"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alarm", b"alarm", "change", b"change", "score_times_ns", b"score_times_ns", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AlarmEvent: _TypeAlias = AlarmEvent  # noqa: Y015
+
+@_typing.final
+class SourceHealth(_message.Message):
+    """As an event, it is sent once for each change, after the site's `health_delay_s`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    class _State:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _StateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[SourceHealth._State.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        STATE_UNSPECIFIED: SourceHealth._State.ValueType  # 0
+        """Not judged yet."""
+        OK: SourceHealth._State.ValueType  # 1
+        NEVER_CONNECTED: SourceHealth._State.ValueType  # 2
+        """With any of these, the source's zones go on without it."""
+        OFFLINE: SourceHealth._State.ValueType  # 3
+        GAPS: SourceHealth._State.ValueType  # 4
+        FLAT: SourceHealth._State.ValueType  # 5
+        COVERED: SourceHealth._State.ValueType  # 6
+        FROZEN: SourceHealth._State.ValueType  # 7
+        CLIPPED: SourceHealth._State.ValueType  # 8
+        """With any of these it is still used, but may miss people."""
+        RE_AIMED: SourceHealth._State.ValueType  # 9
+        CLOCK_SKEWED: SourceHealth._State.ValueType  # 10
+
+    class State(_State, metaclass=_StateEnumTypeWrapper): ...
+    STATE_UNSPECIFIED: SourceHealth.State.ValueType  # 0
+    """Not judged yet."""
+    OK: SourceHealth.State.ValueType  # 1
+    NEVER_CONNECTED: SourceHealth.State.ValueType  # 2
+    """With any of these, the source's zones go on without it."""
+    OFFLINE: SourceHealth.State.ValueType  # 3
+    GAPS: SourceHealth.State.ValueType  # 4
+    FLAT: SourceHealth.State.ValueType  # 5
+    COVERED: SourceHealth.State.ValueType  # 6
+    FROZEN: SourceHealth.State.ValueType  # 7
+    CLIPPED: SourceHealth.State.ValueType  # 8
+    """With any of these it is still used, but may miss people."""
+    RE_AIMED: SourceHealth.State.ValueType  # 9
+    CLOCK_SKEWED: SourceHealth.State.ValueType  # 10
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    SINCE_NS_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    BLIND_ZONES_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    state: Global___SourceHealth.State.ValueType
+    since_ns: _builtins.int
+    detail: _builtins.str
+    """What to make of it, in a sentence."""
+    @_builtins.property
+    def blind_zones(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of its zones that had no usable source after this change."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        state: Global___SourceHealth.State.ValueType = ...,
+        since_ns: _builtins.int = ...,
+        detail: _builtins.str = ...,
+        blind_zones: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind_zones", b"blind_zones", "detail", b"detail", "since_ns", b"since_ns", "source", b"source", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SourceHealth: _TypeAlias = SourceHealth  # noqa: Y015
+
+@_typing.final
+class Arming(_message.Message):
+    """A zone that is not armed is scored, but raises no alarms."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ZONE_FIELD_NUMBER: _builtins.int
+    ARMED_FIELD_NUMBER: _builtins.int
+    SINCE_NS_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    UNTIL_NS_FIELD_NUMBER: _builtins.int
+    zone: _builtins.str
+    armed: _builtins.bool
+    since_ns: _builtins.int
+    by: _builtins.str
+    """The operator who did it. Empty if it was the schedule."""
+    until_ns: _builtins.int
+    """When the schedule takes over again from the operator."""
+    def __init__(
+        self,
+        *,
+        zone: _builtins.str = ...,
+        armed: _builtins.bool = ...,
+        since_ns: _builtins.int = ...,
+        by: _builtins.str = ...,
+        until_ns: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "by", b"by", "since_ns", b"since_ns", "until_ns", b"until_ns", "zone", b"zone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Arming: _TypeAlias = Arming  # noqa: Y015
 
 @_typing.final
 class Alarm(_message.Message):

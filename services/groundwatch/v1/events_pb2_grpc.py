@@ -55,7 +55,8 @@ class EventServiceServicer:
     """Missing associated documentation comment in .proto file."""
 
     def Subscribe(self, request, context):
-        """Events in order within each zone. The stream stays open.
+        """Alarm, health and arming events, each kind in order for a zone or source.
+        The stream stays open.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,1 @@
+"""Certificates and credentials: making them, and checking them."""
