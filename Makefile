@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/pins.txt
 
-.PHONY: setup demo test lint dev triton protos model model-repository pins
+.PHONY: setup demo test lint dev triton programs protos model model-repository pins
 
 setup: .venv/.setup
 	@scripts/install-program redis-server redis-server redis-server redis
@@ -10,8 +10,20 @@ setup: .venv/.setup
 demo: setup
 	@exec $(BIN)/groundwatch demo
 
-test: dev triton lint
-	$(BIN)/pytest
+test: dev triton programs lint
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
+
+# The real servers and tools that the tests run against.
+programs: setup
+	@scripts/install-program mediamtx mediamtx mediamtx
+	@scripts/install-program grpcurl grpcurl grpcurl
+	@scripts/install-program mosquitto - mosquitto
+	@scripts/install-program chromium - chromium
+	@scripts/install-program promtool - prometheus
+	@scripts/install-program docker-compose docker-compose docker-compose
+	@scripts/install-program etcd etcd etcd-server etcd
+	@scripts/install-program kubectl kubernetes-client kubernetes-client kubernetes-cli
+	@scripts/install-program kube-apiserver kubernetes-server kube-apiserver
 
 lint: dev
 	$(BIN)/ruff check .
@@ -37,7 +49,7 @@ endif
 .tools/triton/.setup: requirements/triton.txt
 	$(PYTHON) -m venv --clear .tools/triton
 	.tools/triton/bin/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
-	scripts/triton --help >/dev/null 2>&1 || test -d .tools/triton/backends/python
+	scripts/triton --prepare
 	@touch $@
 
 protos: dev

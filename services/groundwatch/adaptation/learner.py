@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 _ACTIVITY = 20
 
 STEPS = Counter("groundwatch_adaptation_steps", "Adaptation steps, by outcome.", ["outcome"])
+for _outcome in ("no_candidate", "published", "overtaken"):
+    STEPS.labels(_outcome)
 STEP_TIME = Histogram("groundwatch_adaptation_step_seconds", "The time that a step takes, with selection and checks.")
 
 

@@ -22,6 +22,8 @@ from groundwatch.v1.events_pb2 import AlarmEvent, Event
 log = logging.getLogger(__name__)
 
 ALERTS = Counter("groundwatch_alerts", "Tries to deliver an event or a heartbeat.", ["receiver", "outcome"])
+for _outcome in ("delivered", "failed", "given_up"):
+    ALERTS.labels("webhook", _outcome)
 LONGEST_WAIT_S = 15.0
 _TIMEOUT = aiohttp.ClientTimeout(10)
 #: These say that one event is at fault. It is given up after a few tries, so that it holds up no later one.

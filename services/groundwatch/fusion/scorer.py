@@ -13,6 +13,7 @@ from groundwatch.fusion.inference import Inference
 from groundwatch.fusion.zones import CODEC, ZoneAlarms
 from groundwatch.grid import LOOKAHEAD_NS, SECOND_NS, window_ns
 from groundwatch.model.batching import Score
+from groundwatch.model.layout import Mode
 from groundwatch.site import Site
 from groundwatch.store.align import Aligner, Queued
 from groundwatch.store.arming import Armings
@@ -33,6 +34,10 @@ DELAY = Histogram(
     "From the last sample that a window needs to its score.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60),
 )
+
+for _mode in Mode:  # A rule on a counter's increase must see it at zero first.
+    SCORED.labels(_mode.label)
+    ALARMS.labels(_mode.label)
 
 
 class PartitionScorer:

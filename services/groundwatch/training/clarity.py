@@ -12,7 +12,7 @@ from groundwatch.simulator.geophone import record
 from groundwatch.simulator.scene import Scene
 
 #: How far steps must stand out of the background, in their best band.
-_CLEAR_DB = 13.0
+_CLEAR_DB = 15.0
 _FRAMES_PER_WINDOW = 16
 
 
