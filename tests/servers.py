@@ -1,6 +1,9 @@
 """Real processes for tests and benchmarks, all on loopback."""
 
+import itertools
 import os
+import shutil
+from contextlib import suppress
 import signal
 import socket
 import subprocess
@@ -19,17 +22,27 @@ from groundwatch.private_redis import find_server
 ROOT = Path(__file__).parent.parent
 GROUNDWATCH = [sys.executable, "-m", "groundwatch"]
 
-_given_ports = set()
+_first_port = 12_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 10_000
+_ports = itertools.cycle(range(_first_port + os.getpid() % 500, _first_port + 1000))
 
 
 def free_port():
-    while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        if port not in _given_ports:
-            _given_ports.add(port)
+    """Each test worker has its own range, below the ports that the system gives to outgoing connections."""
+    for port in _ports:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
             return port
+
+
+def program(name):
+    found = shutil.which(name, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"]))
+    assert found, f"{name} is missing: run `make programs`"
+    return found
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def wait_for(condition, timeout_s=30):
@@ -48,7 +61,8 @@ def groundwatch(*arguments, check=True, **options):
 
 
 class Server:
-    def __init__(self, command, folder, name, env=None):
+    def __init__(self, command, folder, name, env=None, port=None):
+        self.port = port
         self.command, self.env = [str(each) for each in command], {**os.environ, **(env or {})}
         self.log = Path(folder) / f"{name}.log"
         self.process = None
@@ -77,7 +91,7 @@ class Server:
         return self.launch().until_ready()
 
     def ready(self):
-        return True
+        return not self.port or listens(self.port)
 
     def signal(self, number):
         os.killpg(self.process.pid, number)
@@ -116,7 +130,7 @@ class Redis(Server):
             "",
             *options,
         ]
-        super().__init__(command, folder, data.name)
+        super().__init__(command, folder, data.name, port=self.port)
         self.client = redis.Redis(port=self.port, host="127.0.0.1", retry=None, protocol=2)
 
     def ready(self):
@@ -130,7 +144,7 @@ class Triton(Server):
     def __init__(self, folder, *options):
         port = free_port()
         self.address = f"127.0.0.1:{port}"
-        super().__init__([ROOT / "scripts/triton", "--grpc-port", port, *options], folder, f"triton-{port}")
+        super().__init__([ROOT / "scripts/triton", "--grpc-port", port, *options], folder, f"triton-{port}", port=port)
 
     def ready(self):
         import tritonclient.grpc
@@ -150,16 +164,14 @@ class Service(Server):
     def __init__(self, folder, *arguments, env=None):
         port, self.metrics_port = free_port(), free_port()
         self.address = f"127.0.0.1:{port}"
-        command = [*GROUNDWATCH, *arguments, "--port", port, "--metrics-port", self.metrics_port]
-        super().__init__(command, folder, f"{arguments[0]}-{port}", env)
+        self.console_port = free_port()
+        self.console = f"http://127.0.0.1:{self.console_port}"
+        ports = ("--port", port, "--metrics-port", self.metrics_port, "--console-port", self.console_port)
+        command = [*GROUNDWATCH, *arguments, *ports]
+        super().__init__(command, folder, f"{arguments[1] if arguments[0] == 'serve' else 'up'}-{port}", env, port)
 
     def ready(self):
-        with grpc.insecure_channel(self.address, [("grpc.use_local_subchannel_pool", 1)]) as channel:
-            try:
-                reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=2)
-            except grpc.RpcError:
-                return False
-        return reply.status == reply.SERVING
+        return listens(self.metrics_port) and listens(self.port)
 
     def metric(self, name, **labels):
         """The sum of the samples that have these labels."""
@@ -167,6 +179,13 @@ class Service(Server):
             families = list(text_string_to_metric_families(response.read().decode()))
         samples = [sample for family in families for sample in family.samples]
         return sum(s.value for s in samples if s.name == f"groundwatch_{name}" and labels.items() <= s.labels.items())
+
+
+class Mosquitto(Server):
+    def __init__(self, folder):
+        port, config = free_port(), Path(folder) / "mosquitto.conf"
+        config.write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
+        super().__init__([program("mosquitto"), "-c", config], folder, "mosquitto", port=port)
 
 
 def start_all(stack, *servers):

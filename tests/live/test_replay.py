@@ -64,6 +64,7 @@ def test_separate_services_with_triton_survive_a_reconnect(stack, tmp_path, reco
     gateway = subprocess.Popen([*GROUNDWATCH, "gateway", recording, *addresses, "--keep-time", "--speed", "6"])
     stack.callback(gateway.kill)
 
+    events = (event for event in events if event.HasField("alarm"))
     first = next(events)
     assert (first.alarm.change, first.alarm.alarm.mode, first.alarm.alarm.model_version) == (
         AlarmEvent.START,

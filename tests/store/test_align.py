@@ -103,7 +103,7 @@ async def test_a_source_that_is_catching_up_is_not_silent(store):
 
 
 async def test_a_full_queue_pushes_back(store, monkeypatch):
-    monkeypatch.setattr(align, "MAX_QUEUE", 3)
+    monkeypatch.setattr(align, "MAX_QUEUE", 12)  # These windows are old, so they get a quarter of it.
     aligner = Aligner(store, site())
     await aligner.put("geo", [report("geo", w) for w in range(3)])
     writing = asyncio.ensure_future(aligner.put("geo", [report("geo", 3)]))

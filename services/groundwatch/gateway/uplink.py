@@ -54,6 +54,8 @@ class Uplink:
         #: As the first stream saw it. After a reconnect, repeats are normal.
         self.repeated_windows = 0
         self._streams = 0
+        #: Messages up to this one are sent one at a time. And the last one that the open stream has acknowledged.
+        self._singly_until = self._answered = 0
 
     def send(self, chunk: Chunk) -> None:
         self.sent += 1
@@ -89,12 +91,12 @@ class Uplink:
     async def _stream(self) -> None:
         call = self._open_stream()
         writer = asyncio.ensure_future(self._write(call))
-        acknowledged = False
+        self._answered = 0
         try:
             async for ack in call:
-                self._streams += not acknowledged
+                self._streams += not self._answered
                 self.ack, self.settled = ack, max(self.settled, ack.sequence)
-                self.trouble, acknowledged = "", True
+                self.trouble, self._answered = "", ack.sequence
                 self.repeated_windows = ack.repeated_windows if self._streams == 1 else self.repeated_windows
                 while self._kept and self._kept[0].sequence < ack.resume_sequence:
                     self._forget_first()
@@ -116,6 +118,8 @@ class Uplink:
                     self._bytes += chunk.ByteSize()
                 await call.write(chunk)
                 written = chunk.sequence
+                while self._answered < written <= self._singly_until:
+                    await self._changed.wait()
             if not waiting and self._ended:
                 return await call.done_writing()
             if not waiting:
@@ -132,6 +136,9 @@ class Uplink:
             self._bytes = sum(chunk.ByteSize() for chunk in self._kept)
             self.settled = max(self.settled, bad)
             self._notify()
+        elif error.code() == grpc.StatusCode.INTERNAL and self._singly_until < self.sent:
+            # A write that crosses a refusal makes gRPC report this in its place, without the bad message's number.
+            self._singly_until = self.sent
         elif not self.trouble:
             self.trouble = error.details() or error.code().name
             hint = "" if self.ack.sequence else " (are --server and --credential right?)"
