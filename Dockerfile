@@ -29,7 +29,7 @@ USER 10001:10001
 # Compose runs Redis as the owner of the secrets, who needs somewhere to write.
 FROM redis:8.2 AS redis
 RUN mkdir --mode 1777 /var/lib/groundwatch
-USER redis
+USER 999:999
 
 FROM python:3.11-slim AS app
 COPY --from=build /opt/venv /opt/venv

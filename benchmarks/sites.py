@@ -12,7 +12,7 @@ from groundwatch.simulator.scene import Scene, field
 from groundwatch.training.examples import Examples
 
 WORK = Path("runs/benchmarks")
-SITES, SECONDS, FIRST_SEED = 50, 40, 1000
+SITES, SECONDS, FIRST_SEED = 40, 30, 1000
 
 
 @dataclass(frozen=True)

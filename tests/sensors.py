@@ -40,7 +40,7 @@ class Player:
             if self._stopped:
                 return
             if not self.stalled:
-                yield number * size / rate_hz, values.take(range(number * size, (number + 1) * size), mode="wrap")
+                yield number * size / rate_hz, values[(number * size + np.arange(size)) % len(values)]
 
     __enter__ = start
 

@@ -2,7 +2,7 @@ rule_files: [rules.yml]
 tests:
   - name: a healthy site is quiet
     input_series:
-      - {series: 'groundwatch_zone_blind{zone="gate"}', values: 0x20}
+      - {series: 'groundwatch_zone_blind{zone="gate"}', values: "0x20"}
       - {series: 'groundwatch_source_healthy{source="cam"}', values: 1x20}
       - {series: 'groundwatch_scored_windows_total{mode="fused"}', values: 0+120x20}
       - {series: groundwatch_backlog_age_seconds, values: 0.1x20}
@@ -16,7 +16,7 @@ tests:
     input_series:
       - {series: 'groundwatch_zone_blind{zone="gate", instance="a"}', values: 0 0 1x10}
       - {series: 'groundwatch_zone_blind{zone="gate", instance="b"}', values: 0 0 1x10}
-      - {series: 'groundwatch_zone_blind{zone="yard", instance="a"}', values: 0x12}
+      - {series: 'groundwatch_zone_blind{zone="yard", instance="a"}', values: "0x12"}
     alert_rule_test:
       - {alertname: ZoneBlind, eval_time: 2m}
       - alertname: ZoneBlind
@@ -35,12 +35,12 @@ tests:
 
   - name: all that can go wrong while it runs
     input_series:
-      - {series: 'groundwatch_zone_blind{zone="gate"}', values: 0x20}
+      - {series: 'groundwatch_zone_blind{zone="gate"}', values: "0x20"}
       - {series: 'groundwatch_scored_windows_total{mode="fused"}', values: 50x20}
       - {series: 'groundwatch_scored_windows_total{mode="blind"}', values: 0+120x20}
       - {series: groundwatch_backlog_age_seconds, values: 0+60x20}
-      - {series: 'groundwatch_source_healthy{source="cam"}', values: 0x20}
-      - {series: 'up{job="groundwatch"}', values: 0x20}
+      - {series: 'groundwatch_source_healthy{source="cam"}', values: "0x20"}
+      - {series: 'up{job="groundwatch"}', values: "0x20"}
       - {series: groundwatch_lost_windows_total, values: 0x12 7x8}
       - {series: 'groundwatch_model_version{instance="a"}', values: 1x20}
       - {series: 'groundwatch_model_version{instance="b"}', values: 2x20}

@@ -83,7 +83,7 @@ def test_a_real_api_server_accepts_the_manifests(stack, tmp_path, secrets):
     api = [
         *(program("kube-apiserver"), f"--etcd-servers={url}", "--bind-address=127.0.0.1", f"--secure-port={port}"),
         *(f"--tls-cert-file={certificate}", f"--tls-private-key-file={key}", f"--token-auth-file={tmp_path}/tokens"),
-        *(f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}"),
+        *(f"--service-account-key-file={certificate}", f"--service-account-signing-key-file={key}"),
         *("--service-account-issuer=test", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"),
     ]
     start_all(stack, Server(etcd, tmp_path, "etcd", port=store), Server(api, tmp_path, "api", port=port))

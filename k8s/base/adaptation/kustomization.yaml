@@ -3,4 +3,4 @@ kind: Kustomization
 resources: [../service]
 labels: [{pairs: {app: adaptation}, includeSelectors: true}]
 patches:
-  - {target: {name: service}, patch: "[{op: replace, path: /metadata/name, value: adaptation}]"}
+  - {target: {name: service}, patch: "- {op: replace, path: /metadata/name, value: adaptation}"}

@@ -3,5 +3,5 @@ kind: Kustomization
 resources: [../service]
 labels: [{pairs: {app: fusion}, includeSelectors: true}]
 patches:
-  - {target: {name: service}, patch: "[{op: replace, path: /metadata/name, value: fusion}]"}
-  - {target: {kind: Deployment}, patch: "[{op: remove, path: /spec/replicas}]"}  # Its autoscaler sets them.
+  - {target: {name: service}, patch: "- {op: replace, path: /metadata/name, value: fusion}"}
+  - {target: {kind: Deployment}, patch: "- {op: remove, path: /spec/replicas}"}  # Its autoscaler sets them.

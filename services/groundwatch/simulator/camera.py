@@ -13,6 +13,9 @@ from groundwatch.simulator.landscape import Landscape
 from groundwatch.simulator.scene import Scene
 
 _CLOCK_HZ = 90_000
+#: Cameras cap their bit rate: this is the usual 512 kbit/s at 640x360. Slow video has bits to spare.
+_BITS_PER_PIXEL_S = 512_000 / (640 * 360)
+_UNCAPPED_FPS = 6
 
 
 class Film:
@@ -139,6 +142,9 @@ def encode(film: Film, stream: av.VideoStream | av.VideoCodecContext) -> Iterato
     # The encoder spends more on each frame when there are few, so the quantiser is bounded as well.
     quality = film.quantiser
     codec.options = {"preset": "superfast", "tune": "zerolatency", "crf": str(quality), "qmin": str(quality)}
+    if lens.fps > _UNCAPPED_FPS:
+        bits_per_s = round(_BITS_PER_PIXEL_S * lens.width * lens.height)
+        codec.options |= {"maxrate": str(bits_per_s), "bufsize": str(2 * bits_per_s)}
     planes = np.full((lens.height * 3 // 2, lens.width), 128, np.uint8)
     for time_s, picture in zip(film.times_s, film.pictures(), strict=True):
         planes[: lens.height] = picture

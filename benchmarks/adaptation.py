@@ -1,0 +1,119 @@
+"""Adaptation under simulated drift: it learns on the first part of each site's stream, and is scored on the rest."""
+
+import time
+from functools import cache
+
+import numpy as np
+
+from benchmarks.drifts import DRIFTS, NONE, ZONES, Stream, drifted, visitors
+from benchmarks.tables import table
+from groundwatch.adaptation.heads import Heads
+from groundwatch.adaptation.pool import Pool
+from groundwatch.adaptation.step import Adapter
+from groundwatch.evaluation.measures import window_measures
+from groundwatch.fusion.alarms import Alarm, AlarmTracker
+from groundwatch.model.batching import Score
+from groundwatch.model.guard import Labelled, read_guard
+from groundwatch.model.layout import Mode
+from groundwatch.model.local import LocalModel
+from groundwatch.perturbation.mlp import Mlp
+
+SEEDS, LEARNED, CYCLE = range(5), 1080, 120
+STEP_TIMES_S: list[float] = []
+
+
+@cache
+def trained() -> tuple[Heads, Labelled]:
+    model = LocalModel.load()
+    return Heads.read(model.content), read_guard(model.metadata)
+
+
+def f1(heads: Heads, stream: Stream) -> float:
+    said = heads.networks[Mode.FUSED].logits(stream.embeddings.reshape(stream.truth.size, -1)) > 0
+    return window_measures(said, stream.truth.ravel())["f1"]
+
+
+def alarms(heads: Heads, stream: Stream) -> list[list[Alarm]]:
+    """By zone."""
+    found = []
+    for embeddings in stream.embeddings.swapaxes(0, 1):
+        tracker, scores = AlarmTracker(), enumerate(zip(heads.logits(embeddings), embeddings, strict=True))
+        changes = [each for window, score in scores for each in tracker.step(Score("", window, Mode.FUSED, *score))]
+        found.append([alarm for change, alarm in changes + tracker.close() if change == "end"])
+    return found
+
+
+def verdicts(stream: Stream, count: int) -> Labelled:
+    """The first alarms, judged as an operator would: a person if one was in the zone at any time during it."""
+    raised = sorted((a.first_window, a.last_window, zone) for zone, own in enumerate(alarms(trained()[0], stream)) for a in own)
+    parts = [trained()[1][:0]]
+    for first, last, zone in raised[:count]:
+        rows = np.linspace(first, min(last, first + 30), 12).astype(int)
+        person = stream.truth[first : last + 1, zone].any()
+        parts.append(Labelled(stream.embeddings[rows, zone], np.full(12, Mode.FUSED), np.full(12, person)))
+    return Labelled.join(*parts)
+
+
+def fine_tune(head: Mlp, chosen: np.ndarray, labels: np.ndarray, remembered: np.ndarray) -> Mlp:
+    """Plain gradient descent on the cross-entropy of the same samples, under the same checks."""
+    inputs = np.vstack([chosen, remembered])
+    targets = np.r_[labels, 0.5 + 0.5 * np.tanh(head.logits(remembered) / 2)]
+    for _ in range(20):
+        errors = 0.5 + 0.5 * np.tanh(head.logits(inputs) / 2) - targets
+        head = head.moved(-0.03 * errors.astype(np.float32) @ head.jacobian(inputs) / len(inputs))
+    return head
+
+
+def adapt(stream: Stream, cycles: int, judged: int = 0, solver=None) -> Heads:
+    """A cycle is a minute of the stream, which repeats, and then a step."""
+    (heads, guard), rng = trained(), np.random.default_rng(0)
+    adapter = Adapter(heads, guard, solver) if solver else Adapter(heads, guard)
+    pool, told = Pool(heads, stream.truth.shape[1]), verdicts(stream, judged)
+    for cycle in range(cycles):
+        for window in range(cycle * CYCLE, (cycle + 1) * CYCLE):
+            for zone, embedding in enumerate(stream.embeddings[window % len(stream.truth)]):
+                pool.add(str(zone), window, Mode.FUSED, embedding)
+        began = time.process_time()
+        if candidate := adapter.step(heads, pool.recent(), told, rng):
+            heads = candidate.heads
+        STEP_TIMES_S.extend([] if solver else [time.process_time() - began])
+    return heads
+
+
+def recovery(fair: Stream, changed: Stream) -> list[float]:
+    """F1 before the drift, and after it: frozen, adapted, with verdicts, and fine-tuned."""
+    learned = changed[:LEARNED]
+    models = [trained()[0], adapt(learned, 30), adapt(learned, 30, judged=20), adapt(learned, 30, solver=fine_tune)]
+    return [f1(models[0], fair[LEARNED:]), *(f1(each, changed[LEARNED:]) for each in models)]
+
+
+def endurance(fair: Stream, changed: Stream, people: Stream) -> list[float]:
+    """What is lost: on the old conditions after 200 cycles, in other zones when one drifts, and in visitors' alarms."""
+    frozen, old = trained()[0], fair[LEARNED:]
+    worn = adapt(changed[:LEARNED].beside(people), 200)
+    one = adapt(changed[:LEARNED, :1].beside(fair[:LEARNED, 1:ZONES]), 30)
+    had, kept = ([bool(each) for each in alarms(heads, people)] for heads in (frozen, worn))
+    others = old[:, 1:]
+    return [f1(frozen, old) - f1(worn, old), f1(frozen, others) - f1(one, others), sum(had), np.sum(np.greater(had, kept))]
+
+
+def main() -> None:
+    fair, people = [drifted(seed, NONE) for seed in SEEDS], [visitors(seed) for seed in SEEDS]
+    rows, harms = [], []
+    for name, drift in DRIFTS.items():
+        changed = [drifted(seed, drift) for seed in SEEDS]
+        found = np.array([recovery(*each) for each in zip(fair, changed, strict=True)])
+        before, frozen, *adapted = found.mean(axis=0)
+        shares = [f"{each:.3f} ({(each - frozen) / (before - frozen):.0%})" for each in adapted]
+        rows.append([name, before, frozen, *shares, (found[:, 2] - found[:, 1]).min()])
+        harms += [endurance(*each) for each in zip(fair, changed, people, strict=True)]
+    table(["Mean F1 (share of the loss recovered)", "Before", "Frozen", "No labels", "20 verdicts", "Gradient descent", "Worst seed, no labels less frozen"], rows)
+    old, others, had, lost = np.array(harms).T
+    print(f"\nF1 lost on the old conditions after 200 cycles: mean {old.mean():.4f}, worst {old.max():.4f}")
+    print(f"F1 lost in other zones when one drifts: mean {others.mean():.4f}, worst {others.max():.4f}")
+    print(f"Visitors: {6 * len(had)}, of whom the frozen model finds {had.sum():.0f}; lost after 200 cycles: {lost.sum():.0f}")
+    print(f"A step: median {1000 * np.median(STEP_TIMES_S):.0f} ms, longest {1000 * max(STEP_TIMES_S):.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
