@@ -58,6 +58,9 @@ class Subscriber(mqtt.Client):
         bodies = [json.loads(body) for topic, body in self.heard if topic.endswith("/events")]
         return [body for body in bodies if fields.items() <= body.items()]
 
+    def __enter__(self):
+        return self
+
     def __exit__(self, *_):
         self.disconnect()
         self.loop_stop()

@@ -11,7 +11,11 @@ CELL_PX = 4
 _HUES, _COLOURS = 6, 32
 _HAAR = scipy.linalg.hadamard(_COLOURS).astype(np.float32)
 _SCALABLE = 16
-WIDTH = _SCALABLE + 5 + _COLOURS
+#: Where each descriptor begins in a row, with the dominant colour apart from its shares.
+_STARTS = (0, _SCALABLE, _SCALABLE + 3, _SCALABLE + 5)
+#: With what `Usual` adds.
+WIDTH = _SCALABLE + 5 + _COLOURS + 2 * len(_STARTS)
+_MEMORY_S = 8.0
 
 
 def window_means(picture: Array) -> Array:
@@ -45,6 +49,27 @@ def describe(bgr: Array) -> Array:
     # Colour structure: in how many of the window's cells each colour occurs at all.
     structure = _overlap((counts > 0).astype(np.float32)).reshape(-1, _COLOURS)
     return np.hstack([scalable, dominant, structure]).astype(np.float32)
+
+
+class Usual:
+    """What each window usually looks like. By colour alone, a grey coat could not be told from a grey road."""
+
+    def __init__(self, rows: Array) -> None:
+        self._rows, self._spread, self._age_s = rows.copy(), np.zeros((len(rows), len(_STARTS)), np.float32), 0.0
+
+    def compare(self, rows: Array) -> Array:
+        """Adds each descriptor's distance from the usual: as it is, and against how far it usually is."""
+        distance = self._distance(rows)
+        return np.hstack([rows / 4, 2 * distance, np.log1p(distance / (self._spread + 0.03))])
+
+    def learn(self, rows: Array, foreground: Array, step_s: float) -> None:
+        self._age_s = min(self._age_s + step_s, max(_MEMORY_S, step_s))
+        rate = (step_s / self._age_s * np.where(foreground, 0.15, 1)).astype(np.float32)[:, None]
+        self._spread += rate * (self._distance(rows) - self._spread)
+        self._rows += rate * (rows - self._rows)
+
+    def _distance(self, rows: Array) -> Array:
+        return np.sqrt(np.add.reduceat((rows - self._rows) ** 2, _STARTS, axis=1))
 
 
 def _overlap(cells: Array) -> Array:

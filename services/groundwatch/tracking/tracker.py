@@ -20,6 +20,8 @@ _STEP_S = 0.2
 #: The first model is fitted to this many steps with motion.
 _FIRST_STEPS = 10
 _MOVING_PX, _STILL_PX = 0.5, 0.1
+#: Motion counts only beyond this many times what is usual in its place, as in foliage.
+_RESTLESS = 3.0
 _PER_CLASS = 40
 _MEMORY = 80
 
@@ -68,22 +70,30 @@ class Tracker:
         height, width = bgr.shape[:2]
         cells_wh = [max(4, round(side * min(1, _WORKING_WIDTH / width) / CELL_PX)) for side in (width, height)]
         small = cv2.resize(bgr, (cells_wh[0] * CELL_PX, cells_wh[1] * CELL_PX), interpolation=cv2.INTER_AREA)
-        features = descriptors.describe(small)
+        rows = descriptors.describe(small)
         shot = Shot(round(time_s * SECOND_NS), np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)))
         if self._last is None:
-            self._last, self._moved_px = shot, np.zeros(len(features), np.float32)
-        elif shot.time_ns - self._last.time_ns >= 0.99 * _STEP_S * SECOND_NS:
+            self._last, self._usual = shot, descriptors.Usual(rows)
+            self._moved_px, self._restless_px = np.zeros((2, len(rows)), np.float32)
+        features = self._usual.compare(rows)
+        if (step_s := (shot.time_ns - self._last.time_ns) / SECOND_NS) >= 0.99 * _STEP_S:
             flow = motion.solve_flow(*motion.flow_terms(shot, motion.difference(shot, self._last)))
-            self._last, self._moved_px = shot, descriptors.window_means(np.hypot(*flow)).ravel()
+            moved_px = np.hypot(*(descriptors.window_means(each).ravel() for each in flow))
+            self._last, self._moved_px = shot, moved_px - _RESTLESS * self._restless_px
+            self._restless_px += 0.03 * (np.minimum(moved_px, 2 * self._restless_px + 0.2) - self._restless_px)
             self._learn(features)
-        logits = self._classifier.logits(features) if self._started else self._moved_px - _MOVING_PX
+            self._usual.learn(rows, (self._logits(features) > 0) & self._started, step_s)
+        logits = self._logits(features)
         return cv2.resize(logits.reshape(cells_wh[::-1]).astype(np.float32), (width, height)) > 0
+
+    def _logits(self, features: Array) -> Array:
+        return self._classifier.logits(features) if self._started else self._moved_px - _MOVING_PX
 
     def _learn(self, features: Array) -> None:
         moving, still = np.flatnonzero(self._moved_px > _MOVING_PX), np.flatnonzero(self._moved_px < _STILL_PX)
         if min(len(moving), len(still)) < 6 or (self._started and not self._adapting):
             return
-        said = self._classifier.logits(features) > 0 if self._started else self._moved_px > _MOVING_PX
+        said = self._logits(features) > 0
         # Background that is taken for foreground is rare among all background, and matters most.
         groups = (moving, still[said[still]], still[~said[still]])
         picks = np.concatenate([self._rng.permutation(rows)[:_PER_CLASS] for rows in groups])
