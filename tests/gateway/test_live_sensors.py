@@ -41,7 +41,7 @@ def hardware(stack, tmp_path, monkeypatch):
 
 
 def saved(site, folder):
-    (folder / "site.yaml").write_text(yaml.safe_dump(site))
+    (folder / "site.yaml").write_text(json.dumps(site))
     return folder / "site.yaml"
 
 
