@@ -45,7 +45,9 @@ def alarms(heads: Heads, stream: Stream) -> list[list[Alarm]]:
 
 def verdicts(stream: Stream, count: int) -> Labelled:
     """The first alarms, judged as an operator would: a person if one was in the zone at any time during it."""
-    raised = sorted((a.first_window, a.last_window, zone) for zone, own in enumerate(alarms(trained()[0], stream)) for a in own)
+    raised = sorted(
+        (a.first_window, a.last_window, zone) for zone, own in enumerate(alarms(trained()[0], stream)) for a in own
+    )
     parts = [trained()[1][:0]]
     for first, last, zone in raised[:count]:
         rows = np.linspace(first, min(last, first + 30), 12).astype(int)
@@ -94,7 +96,12 @@ def endurance(fair: Stream, changed: Stream, people: Stream) -> list[float]:
     one = adapt(changed[:LEARNED, :1].beside(fair[:LEARNED, 1:ZONES]), 30)
     had, kept = ([bool(each) for each in alarms(heads, people)] for heads in (frozen, worn))
     others = old[:, 1:]
-    return [f1(frozen, old) - f1(worn, old), f1(frozen, others) - f1(one, others), sum(had), np.sum(np.greater(had, kept))]
+    return [
+        f1(frozen, old) - f1(worn, old),
+        f1(frozen, others) - f1(one, others),
+        sum(had),
+        np.sum(np.greater(had, kept)),
+    ]
 
 
 def main() -> None:
@@ -107,11 +114,24 @@ def main() -> None:
         shares = [f"{each:.3f} ({(each - frozen) / (before - frozen):.0%})" for each in adapted]
         rows.append([name, before, frozen, *shares, (found[:, 2] - found[:, 1]).min()])
         harms += [endurance(*each) for each in zip(fair, changed, people, strict=True)]
-    table(["Mean F1 (share of the loss recovered)", "Before", "Frozen", "No labels", "20 verdicts", "Gradient descent", "Worst seed, no labels less frozen"], rows)
+    table(
+        [
+            "Mean F1 (share of the loss recovered)",
+            "Before",
+            "Frozen",
+            "No labels",
+            "20 verdicts",
+            "Gradient descent",
+            "Worst seed, no labels less frozen",
+        ],
+        rows,
+    )
     old, others, had, lost = np.array(harms).T
     print(f"\nF1 lost on the old conditions after 200 cycles: mean {old.mean():.4f}, worst {old.max():.4f}")
     print(f"F1 lost in other zones when one drifts: mean {others.mean():.4f}, worst {others.max():.4f}")
-    print(f"Visitors: {6 * len(had)}, of whom the frozen model finds {had.sum():.0f}; lost after 200 cycles: {lost.sum():.0f}")
+    print(
+        f"Visitors: {6 * len(had)}, of whom the frozen model finds {had.sum():.0f}; lost after 200 cycles: {lost.sum():.0f}"
+    )
     print(f"A step: median {1000 * np.median(STEP_TIMES_S):.0f} ms, longest {1000 * max(STEP_TIMES_S):.0f} ms")
 
 

@@ -47,7 +47,9 @@ class PapersInputs(nn.Module):
         super().__init__()
         self.model, self._cameras = model, cameras
         self._second = ((torch.arange(FRAMES) >= FRAMES - 48) & (torch.arange(FRAMES) < FRAMES - 16)).byte()
-        self._speed = torch.tensor([each in (Channel.SPEED, Channel.PLACE_X, Channel.PLACE_Y) for each in Channel]).byte()
+        self._speed = torch.tensor(
+            [each in (Channel.SPEED, Channel.PLACE_X, Channel.PLACE_Y) for each in Channel]
+        ).byte()
 
     def forward(self, seismic: torch.Tensor, tiles: torch.Tensor, cameras: torch.Tensor) -> torch.Tensor:
         some = slice(self._cameras)
@@ -80,7 +82,12 @@ def models(run: recipe.Run) -> dict[str, nn.Module]:
     for name, join in JOINS.items():
         branches = deepcopy([trained["Seismic, reduced"], trained["Visual, reduced"]])
         train(name, lambda join=join, branches=branches: Fusion(*branches, join()), Mode.FUSED, 1500, rate=1.5e-3)
-    train("OP-bilinear, from scratch", lambda: Fusion(Seismic(True), Visual(True), variants.OpBilinear()), Mode.FUSED, 5000)
+    train(
+        "OP-bilinear, from scratch",
+        lambda: Fusion(Seismic(True), Visual(True), variants.OpBilinear()),
+        Mode.FUSED,
+        5000,
+    )
     return trained
 
 

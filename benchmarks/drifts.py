@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -32,7 +31,10 @@ def _sagged(scene: Scene) -> Scene:
     def moved(box):
         return box._replace(x=min(box.x + box.width // 3, scene.lenses["cam1"].width - box.width))
 
-    zones = {name: zone.model_copy(update={"regions": {"cam1": moved(zone.regions["cam1"])}}) for name, zone in scene.zones.items()}
+    zones = {
+        name: zone.model_copy(update={"regions": {"cam1": moved(zone.regions["cam1"])}})
+        for name, zone in scene.zones.items()
+    }
     return replace(scene, zones=zones)
 
 
@@ -40,7 +42,11 @@ NONE = Drift()
 DRIFTS = {
     "Frost: steps carry further": Drift(lambda ground: replace(ground, absorption=0.6 * ground.absorption)),
     "Snow: steps are fainter": Drift(lambda ground: replace(ground, ring=0.15 * ground.ring)),
-    "Machinery: a louder background": Drift(lambda ground: replace(ground, murmur=ground.murmur + 4 * ground.murmur.max() * np.hanning(len(ground.murmur)) ** 0.25)),
+    "Machinery: a louder background": Drift(
+        lambda ground: replace(
+            ground, murmur=ground.murmur + 4 * ground.murmur.max() * np.hanning(len(ground.murmur)) ** 0.25
+        )
+    ),
     "Foggy nights": Drift(view=("fog", lambda scene: replace(scene, weather=Weather(0.9, 0, 1, 0.9)))),
     "A camera that has turned": Drift(view=("turned", _sagged)),
 }
@@ -98,7 +104,12 @@ def _heard(scene: Scene, ground: Ground | None = None) -> list[dict]:
     found = []
     for name, zone in scene.zones.items():
         samples = Samples(0, scene.rate_hz, record(scene, zone.geophone, ground).astype(float))
-        found.append({each.window: each.features.get(name) for each in offline.seismic_reports(scene.site, zone.geophone, [samples])})
+        found.append(
+            {
+                each.window: each.features.get(name)
+                for each in offline.seismic_reports(scene.site, zone.geophone, [samples])
+            }
+        )
     return found
 
 
@@ -106,14 +117,21 @@ def _seen(scene: Scene, name: str) -> np.ndarray:
     """(windows, zones, tiles, ...). A view that counts as covered is left blank."""
     if not (path := WORK / f"drift-{name}.npy").exists():
         WORK.mkdir(parents=True, exist_ok=True)
-        reports = {each.window: each.features for each in offline.flow_reports(scene.site, "cam1", streams.frames(scene, "cam1"))}
+        reports = {
+            each.window: each.features
+            for each in offline.flow_reports(scene.site, "cam1", streams.frames(scene, "cam1"))
+        }
         blank = np.zeros((1, *SHAPES["compact"].tile), np.uint8)
         np.save(path, [[reports[window].get(zone, blank)[-1:] for zone in scene.zones] for window in _windows(scene)])
     return np.load(path)
 
 
 def _embed(scene: Scene, heard: list[dict], seen: np.ndarray) -> Stream:
-    windows = (ZoneWindow("", w, heard[zone][w], (seen[i, zone],)) for i, w in enumerate(_windows(scene)) for zone in range(ZONES))
+    windows = (
+        ZoneWindow("", w, heard[zone][w], (seen[i, zone],))
+        for i, w in enumerate(_windows(scene))
+        for zone in range(ZONES)
+    )
     embeddings = np.array([each.embedding for each in detect.scores(windows, LocalModel.load())])
     truth = np.stack([scene.positive(zone, np.array(_windows(scene)) / 2) for zone in scene.zones], axis=1)
     return Stream(embeddings.reshape(*truth.shape, -1), truth)

@@ -31,7 +31,9 @@ def run(action, seconds: int, services: tuple[str, ...]) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         recording = folder / "recording"
-        write_recording(field(3, seconds, geophones=_ZONES, cameras=2, rate_hz=250, size_wh=(640, 200), fps=4), recording)
+        write_recording(
+            field(3, seconds, geophones=_ZONES, cameras=2, rate_hz=250, size_wh=(640, 200), fps=4), recording
+        )
         with (recording / "site.yaml").open("a") as site:
             site.write("adapt: false\n")
         cluster = Cluster(stack, folder, recording / "site.yaml", services)

@@ -49,8 +49,12 @@ def enlarged(recording: Recording, copies: int, seconds: float) -> Recording:
         return zone.model_copy(update={"geophone": f"{zone.geophone}-{n}", "regions": regions})
 
     site = recording.site
-    files = {name: replace(file, duration_s=seconds, read=partial(read, name)) for name, file in recording.files.items()}
-    site = Site(version=1, geophones=copied(site.geophones), cameras=copied(site.cameras), zones=copied(site.zones, moved))
+    files = {
+        name: replace(file, duration_s=seconds, read=partial(read, name)) for name, file in recording.files.items()
+    }
+    site = Site(
+        version=1, geophones=copied(site.geophones), cameras=copied(site.cameras), zones=copied(site.zones, moved)
+    )
     return Recording(site, copied(files))
 
 

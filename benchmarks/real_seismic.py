@@ -42,7 +42,9 @@ class Trace:
         padding = _PADDING_S * second
         white = np.random.default_rng(0).normal(size=len(values) + 2 * padding)
         noise = np.convolve(white, quiet * np.hanning(second), "same")
-        share = np.convolve(np.pad(np.ones(len(values) - second // 2), padding + second // 4), np.hanning(second // 2), "same")
+        share = np.convolve(
+            np.pad(np.ones(len(values) - second // 2), padding + second // 4), np.hanning(second // 2), "same"
+        )
         share = np.resize(share / share.max(), len(noise))
         mixed = np.pad(values, padding) * share + noise * quiet.std() / noise.std() * np.sqrt(np.abs(1 - share**2))
         return Trace(replace(self.samples, values=mixed))
@@ -75,14 +77,18 @@ def sta_lta(threshold: float, in_a_row: int, trace: Trace) -> list[tuple[float, 
 
 @cache
 def _traces(folder: Path, padded: bool = False) -> list[Trace]:
-    traces = [Trace.read(path) for path in sorted(folder.iterdir()) if path.suffix in (".wav", ".csv", ".sac", ".mseed")]
+    traces = [
+        Trace.read(path) for path in sorted(folder.iterdir()) if path.suffix in (".wav", ".csv", ".sac", ".mseed")
+    ]
     return [each.in_background() for each in traces] if padded else traces
 
 
 def outcomes(folder: Path, detector: Detector) -> Iterator[tuple[str, int, int]]:
     """A title, a count, and what the count should be."""
     with (folder / "node/labels.csv").open() as file:
-        spans = [(float(row["start_s"]), float(row["end_s"]), row["label"] == "footsteps") for row in csv.DictReader(file)]
+        spans = [
+            (float(row["start_s"]), float(row["end_s"]), row["label"] == "footsteps") for row in csv.DictReader(file)
+        ]
     alarms = detector(Trace.read(folder / "node/node.mseed"))
     hit = [person for start, end, person in spans if any(first <= end and last >= start for first, last in alarms)]
     yield "node: walk-bys found", hit.count(True), sum(person for *_, person in spans)
@@ -103,4 +109,7 @@ def run(folder: Path, model: LocalModel) -> None:
     best = min(tried, key=lambda setting: sum(abs(count - right) for _, count, right in tried[setting]))
     own = outcomes(folder, partial(groundwatch, model))
     header = ["Real geophones", "Right answer", "Groundwatch", f"STA/LTA at {best[0]}, {best[1]} in a row"]
-    table(header, ([title, right, count, theirs[1]] for (title, count, right), theirs in zip(own, tried[best], strict=True)))
+    table(
+        header,
+        ([title, right, count, theirs[1]] for (title, count, right), theirs in zip(own, tried[best], strict=True)),
+    )

@@ -98,7 +98,13 @@ class Cluster:
             time.sleep(4)
             mend()
         began_ns, first = time.time_ns(), len(self.scores)
-        wait_for(lambda: len({s.zone for s in self.scores[first:] if s.mode == FUSED and s.time_ns > began_ns - 2 * WINDOW_NS}) == zones, 60)
+        wait_for(
+            lambda: (
+                len({s.zone for s in self.scores[first:] if s.mode == FUSED and s.time_ns > began_ns - 2 * WINDOW_NS})
+                == zones
+            ),
+            60,
+        )
         resumed_s = (time.time_ns() - began_ns) / 1e9
         if name != "redis":
             mend()
@@ -111,7 +117,11 @@ class Cluster:
     def compare(self, recording):
         """Against an undisturbed run: counts of what differs."""
         opened = Recording.open(recording)
-        found = list(detect.with_alarms(opened.site, detect.scores(detect.Reading(opened, "compact").windows(), LocalModel.load())))
+        found = list(
+            detect.with_alarms(
+                opened.site, detect.scores(detect.Reading(opened, "compact").windows(), LocalModel.load())
+            )
+        )
         expected = {(each.zone, each.window): each for each in found if not isinstance(each, Alarm)}
         shift = min(each.time_ns for each in self.scores) // WINDOW_NS - min(window for _, window in expected)
 
@@ -165,7 +175,9 @@ class Cluster:
             try:
                 for stream, entries in self.redis.client.xread(positions, block=200):
                     positions[stream] = entries[-1][0]
-                    self.scores += [each for _, fields in entries for each in Scores.FromString(fields[b"scores"]).scores]
+                    self.scores += [
+                        each for _, fields in entries for each in Scores.FromString(fields[b"scores"]).scores
+                    ]
             except redis.RedisError:
                 time.sleep(0.1)
 

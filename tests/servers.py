@@ -3,18 +3,16 @@
 import itertools
 import os
 import shutil
-from contextlib import suppress
 import signal
 import socket
 import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
-import grpc
 import redis
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 from groundwatch.private_redis import find_server
@@ -35,7 +33,9 @@ def free_port():
 
 
 def program(name):
-    found = shutil.which(name, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"]))
+    found = shutil.which(
+        name, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"])
+    )
     assert found, f"{name} is missing: run `make programs`"
     return found
 

@@ -36,7 +36,9 @@ def test_the_step_is_the_least_norm_solution(rng):
 
 def test_a_perturbation_moves_the_chosen_holds_the_remembered_and_reaches_every_layer(rng):
     network, inputs, labels = Mlp.random((20, 16, 8, 1), rng), rng.normal(size=(20, 20)), np.arange(8) % 2 == 0
-    moved, careless = (perturb(network, inputs[:8], labels, held, margin=0.5, damping=0.05) for held in (inputs[8:], inputs[:0]))
+    moved, careless = (
+        perturb(network, inputs[:8], labels, held, margin=0.5, damping=0.05) for held in (inputs[8:], inputs[:0])
+    )
     assert ((moved.logits(inputs[:8]) > 0) == labels).all() and not ((network.logits(inputs[:8]) > 0) == labels).all()
     kept, lost = (np.abs(each.logits(inputs[8:]) - network.logits(inputs[8:])).mean() for each in (moved, careless))
     assert kept < lost / 2

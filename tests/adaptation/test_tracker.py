@@ -5,7 +5,9 @@ import numpy as np
 from groundwatch.tracking.tracker import Tracker
 from servers import groundwatch
 
-GROUND = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8), (5, 5), 0) // 3 + np.uint8([20, 110, 20])
+GROUND = cv2.GaussianBlur(
+    np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8), (5, 5), 0
+) // 3 + np.uint8([20, 110, 20])
 
 
 def scene(number, colour):

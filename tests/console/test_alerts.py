@@ -60,7 +60,12 @@ def test_mqtt_discovery_arming_and_last_will(stack, tmp_path, recording):
     groundwatch("gateway", recording, "--server", up.address, "--speed", 0)
     heard = stack.enter_context(Subscriber(broker.start().port))
     # The walk came before the disarming, so it still counts.
-    wait_for(lambda: up.metric("alerts_total", receiver="mqtt", outcome="failed") and heard.latest(f"{root}/availability") == "online")
+    wait_for(
+        lambda: (
+            up.metric("alerts_total", receiver="mqtt", outcome="failed")
+            and heard.latest(f"{root}/availability") == "online"
+        )
+    )
     with Client(up.address) as client:
         assert list(client.alarms("zone01"))
         assert client.set_arming("zone01", None).armed

@@ -95,7 +95,9 @@ def test_names_stay_text_models_roll_back_and_other_sites_get_nothing(stack, tmp
     expect(page.locator("#versions")).to_contain_text("Pinned")
     look(page, "models")
 
-    other = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)))
+    other = stack.enter_context(
+        ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    )
     threading.Thread(target=other.serve_forever, daemon=True).start()
     stack.callback(other.shutdown)
     page.goto(f"http://127.0.0.1:{other.server_port}")

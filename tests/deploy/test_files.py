@@ -3,14 +3,14 @@
 import json
 import re
 import shutil
-import urllib.error
 import subprocess
+import urllib.error
 import urllib.parse
 import urllib.request
 from contextlib import suppress
 
-import redis as redis_library
 import pytest
+import redis as redis_library
 import tritonclient.grpc
 import yaml
 
@@ -37,7 +37,9 @@ def secrets(tmp_path_factory):
 
 def compose(secrets, *more):
     files = ("--env-file", secrets / "deploy.env", "--file", "docker-compose.yml", *more)
-    return json.loads(run("docker-compose", *files, "--profile", "simulated", "config", "--format", "json").stdout)["services"]
+    return json.loads(run("docker-compose", *files, "--profile", "simulated", "config", "--format", "json").stdout)[
+        "services"
+    ]
 
 
 def from_compose(secrets):
@@ -61,7 +63,9 @@ def from_kubernetes(secrets):
             for variable in container["env"]:
                 source = variable.get("valueFrom", {})
                 secret = source.get("secretKeyRef") and stored[source["secretKeyRef"]["key"]]
-                env[variable["name"]] = secret or (pod["metadata"]["labels"]["app"] if source else expand(variable["value"]))
+                env[variable["name"]] = secret or (
+                    pod["metadata"]["labels"]["app"] if source else expand(variable["value"])
+                )
             command = container.get("command", ["groundwatch"]) + container.get("args", [])
             found[each["metadata"]["name"]] = (list(map(expand, command)), env)
     return found
@@ -87,8 +91,18 @@ def test_a_real_api_server_accepts_the_manifests(stack, tmp_path, secrets):
         *("--service-account-issuer=test", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"),
     ]
     start_all(stack, Server(etcd, tmp_path, "etcd", port=store), Server(api, tmp_path, "api", port=port))
-    access = (f"--server=https://127.0.0.1:{port}", "--token=test", f"--certificate-authority={secrets}/server/ca.pem", f"--cache-dir={tmp_path}")
-    wait_for(lambda: subprocess.run([program("kubectl"), *access, "get", "--raw=/readyz"], capture_output=True).returncode == 0, 90)
+    access = (
+        f"--server=https://127.0.0.1:{port}",
+        "--token=test",
+        f"--certificate-authority={secrets}/server/ca.pem",
+        f"--cache-dir={tmp_path}",
+    )
+    wait_for(
+        lambda: (
+            subprocess.run([program("kubectl"), *access, "get", "--raw=/readyz"], capture_output=True).returncode == 0
+        ),
+        90,
+    )
 
     # KEDA's own schemas cannot be fetched here, so its two kinds are registered without one.
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
@@ -133,14 +147,25 @@ def test_the_services_run_as_the_files_start_them(stack, tmp_path, secrets, reco
         return re.sub(pattern, lambda match: translations[match[0]], text)
 
     def container(name, port, *more, **ports):
-        command, env = [local(each) for each in given[name][0]], {key: local(each) for key, each in given[name][1].items()}
+        command, env = (
+            [local(each) for each in given[name][0]],
+            {key: local(each) for key, each in given[name][1].items()},
+        )
         first = GROUNDWATCH if command[0] == "groundwatch" else [program(command[0])]
-        return Server([*first, *command[1:], *more], tmp_path, name, env | {f"GROUNDWATCH_{k}": str(v) for k, v in ports.items()}, port)
+        return Server(
+            [*first, *command[1:], *more],
+            tmp_path,
+            name,
+            env | {f"GROUNDWATCH_{k}": str(v) for k, v in ports.items()},
+            port,
+        )
 
     (tmp_path / "redis.conf").write_text(local((ROOT / "deploy/redis.conf").read_text()))
     start_all(stack, container("redis", redis, "--bind", "127.0.0.1"), container("triton", triton))
     ports, metrics = ({name: free_port() for name in SERVICES} for _ in range(2))
-    start_all(stack, *(container(n, ports[n], PORT=ports[n], METRICS_PORT=metrics[n], CONSOLE_PORT=0) for n in SERVICES))
+    start_all(
+        stack, *(container(n, ports[n], PORT=ports[n], METRICS_PORT=metrics[n], CONSOLE_PORT=0) for n in SERVICES)
+    )
 
     targets = ("--server", f"127.0.0.1:{ports['seismic']}", "--flow-server", f"127.0.0.1:{ports['flow']}")
     groundwatch("gateway", recording, *targets, "--credential", secrets / "simulated.json", "--speed", 0)
@@ -148,9 +173,13 @@ def test_the_services_run_as_the_files_start_them(stack, tmp_path, secrets, reco
         wait_for(lambda: list(client.alarms()))
 
     authority = str(secrets / "server/ca.pem")
-    with tritonclient.grpc.InferenceServerClient(f"127.0.0.1:{triton}", ssl=True, root_certificates=authority) as stranger:
-        with pytest.raises(tritonclient.grpc.InferenceServerException, match="restricted"):
-            stranger.load_model("groundwatch")
+    with (
+        tritonclient.grpc.InferenceServerClient(
+            f"127.0.0.1:{triton}", ssl=True, root_certificates=authority
+        ) as stranger,
+        pytest.raises(tritonclient.grpc.InferenceServerException, match="restricted"),
+    ):
+        stranger.load_model("groundwatch")
     with pytest.raises(redis_library.AuthenticationError):
         redis_library.Redis("127.0.0.1", redis, ssl=True, ssl_ca_certs=authority).ping()
     assert all(json.loads(line)["service"] == "fusion" for line in (tmp_path / "fusion.log").read_text().splitlines())
@@ -160,9 +189,18 @@ def test_the_services_run_as_the_files_start_them(stack, tmp_path, secrets, reco
 
 def assert_prometheus_knows_every_metric(stack, tmp_path, ports):
     rules, port = ROOT / "deploy/prometheus/rules.yml", free_port()
-    job = {"job_name": "groundwatch", "scrape_interval": "1s", "static_configs": [{"targets": [f"127.0.0.1:{each}" for each in ports]}]}
+    job = {
+        "job_name": "groundwatch",
+        "scrape_interval": "1s",
+        "static_configs": [{"targets": [f"127.0.0.1:{each}" for each in ports]}],
+    }
     (tmp_path / "prometheus.yml").write_text(json.dumps({"rule_files": [str(rules)], "scrape_configs": [job]}))
-    command = [program("prometheus"), "--config.file=prometheus.yml", f"--web.listen-address=127.0.0.1:{port}", "--storage.tsdb.path=tsdb"]
+    command = [
+        program("prometheus"),
+        "--config.file=prometheus.yml",
+        f"--web.listen-address=127.0.0.1:{port}",
+        "--storage.tsdb.path=tsdb",
+    ]
     start_all(stack, Server(command, tmp_path, "prometheus", port=port))
 
     def query(text):

@@ -7,7 +7,6 @@ import time
 import urllib.request
 
 import pytest
-import yaml
 
 import scenes
 from groundwatch.client import Client
@@ -57,7 +56,7 @@ def test_from_sensors_to_mqtt_through_a_stall_and_a_restart(stack, tmp_path, har
         wait_for(lambda: {state_label(each) for each in client.status().sources} == {state}, 45)
 
     until_all_are("ok")
-    wait_for(lambda: {each["zone"] for each in heard.events(change="start", mode="fused")} == {"a", "b"}, 45)
+    wait_for(lambda: {each["zone"] for each in heard.events(change="start")} == {"a", "b"}, 45)
 
     rtsp.signal(signal.SIGSTOP)  # It still accepts connections, and then says nothing.
     seedlink.stalled = shake.stalled = True
@@ -71,7 +70,9 @@ def test_from_sensors_to_mqtt_through_a_stall_and_a_restart(stack, tmp_path, har
     rtsp.kill()
     for sender in (seedlink, shake):
         sender.stop()
-    wait_for(lambda: up.metric("gateway_connected", source="cam") + up.metric("gateway_connected", source="linked") == 0)
+    wait_for(
+        lambda: up.metric("gateway_connected", source="cam") + up.metric("gateway_connected", source="linked") == 0
+    )
     for each in (rtsp, seedlink, shake):
         each.start()
     restarted_ns, fused = time.time_ns(), set()
@@ -82,14 +83,20 @@ def test_from_sensors_to_mqtt_through_a_stall_and_a_restart(stack, tmp_path, har
     assert any(command.startswith("DATA ") for command in seedlink.commands)
 
     request = urllib.request.Request(f"{up.console}/api/layout", headers={"X-Groundwatch": "1"})
-    shown = urllib.request.urlopen(request).read() + urllib.request.urlopen(f"http://127.0.0.1:{up.metrics_port}/metrics").read()
+    shown = (
+        urllib.request.urlopen(request).read()
+        + urllib.request.urlopen(f"http://127.0.0.1:{up.metrics_port}/metrics").read()
+    )
     rtsp.signal(signal.SIGSTOP)
     assert up.stop() == 0
     public = shown.decode() + up.log.read_text() + str(heard.heard) + (tmp_path / "saved/site.yaml").read_text()
     assert "ss#word" not in public and "ss%23word" not in public and "Traceback" not in public
 
-    found = [json.loads(line) for line in groundwatch("detect", tmp_path / "saved", "--json").stdout.splitlines()]
-    assert {each["zone"] for each in found if each["mode"] == "fused"} == {"a", "b"}
+    found = [
+        json.loads(line)
+        for line in groundwatch("detect", tmp_path / "saved", "--json", "--windows").stdout.splitlines()
+    ]
+    assert {each["zone"] for each in found if each["mode"] == "fused" and each["score"] > 0.9} == {"a", "b"}
 
 
 def test_a_probe_says_what_is_wrong_with_each_source(stack, tmp_path, hardware):

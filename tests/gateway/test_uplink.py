@@ -2,14 +2,14 @@ import numpy as np
 from prometheus_client import REGISTRY
 
 from groundwatch import wire
+from groundwatch.channels import Target
+from groundwatch.gateway.links import uplinks
 from groundwatch.gateway.rtsp import FrameClock
 from groundwatch.gateway.uplink import Uplink
 from groundwatch.signals import Samples
-from groundwatch.channels import Target
-from groundwatch.gateway.links import uplinks
 from groundwatch.site import load_site
-from servers import Service
 from scenes import SECOND, START_NS
+from servers import Service
 
 
 async def test_a_full_buffer_drops_the_oldest_and_counts_them():
@@ -30,7 +30,9 @@ def test_frames_are_timed_by_rtcp_only_when_the_camera_clock_is_right():
         for i, late_ns in enumerate(jitter.tolist()):
             stamp_ns = i * SECOND // 25
             reported_ns = error_ns and START_NS + stamp_ns + error_ns
-            assert clock.place(stamp_ns, reported_ns, START_NS + stamp_ns + late_ns) == START_NS + stamp_ns + expected_ns
+            assert (
+                clock.place(stamp_ns, reported_ns, START_NS + stamp_ns + late_ns) == START_NS + stamp_ns + expected_ns
+            )
 
 
 async def test_bad_messages_in_a_backlog_cost_only_themselves(stack, tmp_path, recording):

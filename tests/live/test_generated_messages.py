@@ -1,8 +1,8 @@
 """Ten thousand generated messages, each with something wrong in it."""
 
-from contextlib import suppress
 import random
 from collections import Counter
+from contextlib import suppress
 
 import grpc
 import numpy as np
@@ -34,7 +34,9 @@ def spoil(rng, message):
             value[rng.randrange(len(value))] = rng.choice(ODD[float])
     elif isinstance(value, bytes):
         cut = rng.randrange(len(value) + 1)
-        setattr(message, field.name, value[:cut] + rng.randbytes(rng.choice((0, 9, 200))) + value[cut:] * rng.randrange(2))
+        setattr(
+            message, field.name, value[:cut] + rng.randbytes(rng.choice((0, 9, 200))) + value[cut:] * rng.randrange(2)
+        )
     else:
         try:
             setattr(message, field.name, rng.choice(ODD[type(value)]))
@@ -45,9 +47,16 @@ def spoil(rng, message):
 def generate(rng):
     """A method, and the messages of one call."""
     if rng.random() < 0.25:
-        services = [each for module in (adaptation_pb2, console_pb2, events_pb2) for each in module.DESCRIPTOR.services_by_name.values()]
+        services = [
+            each
+            for module in (adaptation_pb2, console_pb2, events_pb2)
+            for each in module.DESCRIPTOR.services_by_name.values()
+        ]
         method = rng.choice([m for s in services for m in s.methods if m.input_type.fields and not m.server_streaming])
-        path, messages = f"{method.containing_service.name}/{method.name}", [message_factory.GetMessageClass(method.input_type)()]
+        path, messages = (
+            f"{method.containing_service.name}/{method.name}",
+            [message_factory.GetMessageClass(method.input_type)()],
+        )
     elif rng.random() < 0.7:
         path, values = "SeismicService/StreamSamples", np.sin(np.arange(200.0))
         messages = [wire.sample_chunk(Samples(scenes.START_NS + i * 2 * scenes.SECOND, 100, values)) for i in range(2)]

@@ -50,7 +50,9 @@ def test_a_third_scorer_gets_work_and_a_new_site_file_rolls_out(stack, tmp_path,
     site["zones"]["added"] = {"geophone": "geo01"}
     del site["zones"]["zone01"]["regions"]["cam2"]
     (tmp_path / "site.yaml").write_text(yaml.safe_dump(site))
-    old = start_all(stack, *(serve(tmp_path, name, recording, redis) for name in ("seismic", "flow", "fusion", "fusion")))
+    old = start_all(
+        stack, *(serve(tmp_path, name, recording, redis) for name in ("seismic", "flow", "fusion", "fusion"))
+    )
     (third,) = start_all(stack, serve(tmp_path, "fusion", tmp_path, redis))
     wait_for(lambda: sorted(each.metric("partitions") for each in (*old[2:], third)) == [1, 1, 2])
 

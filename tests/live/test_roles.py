@@ -48,7 +48,9 @@ def header(secrets, role):
 
 @pytest.fixture
 def channel(up, secrets):
-    with grpc.secure_channel(up.address, grpc.ssl_channel_credentials((secrets / "server/ca.pem").read_bytes())) as opened:
+    with grpc.secure_channel(
+        up.address, grpc.ssl_channel_credentials((secrets / "server/ca.pem").read_bytes())
+    ) as opened:
         yield opened
 
 
@@ -76,7 +78,9 @@ def test_rpcs(channel, secrets, role):
 def test_routes(up, secrets, redis, role):
     context = ssl.create_default_context(cafile=secrets / "server/ca.pem")
     for route in Routes(Store(redis.client, []), None, None).table():
-        path = f"{route.prefix}/main.js" if hasattr(route, "prefix") else route.path.replace("{id:[0-9a-f]{16}}", "0" * 16)
+        path = (
+            f"{route.prefix}/main.js" if hasattr(route, "prefix") else route.path.replace("{id:[0-9a-f]{16}}", "0" * 16)
+        )
         headers = dict(header(secrets, role)) | {"X-Groundwatch": "1"}
         url = up.console.replace("http", "https") + path
         try:

@@ -11,7 +11,9 @@ from torch import nn
 
 import scenes
 from groundwatch.model.batching import batches
+from groundwatch.model.layout import Mode
 from groundwatch.model.local import LocalModel
+from groundwatch.model.triton import Triton
 from groundwatch.simulator import streams
 from groundwatch.training import fit as fitting
 from groundwatch.training import stages, variants
@@ -19,14 +21,16 @@ from groundwatch.training.examples import Examples
 from groundwatch.training.export import export, new_network
 from groundwatch.training.recorded import read_split
 from groundwatch.training.variants import JOINS, Fusion, LateFusion, Seismic, Visual
-from groundwatch.model.layout import Mode
-from groundwatch.model.triton import Triton
 from servers import groundwatch
 
 torch.set_num_threads(1)
 SCENE = scenes.walk_past(seconds=24, fps=4)
 VARIANTS = {
-    **{f"{kind.__name__} {reduced}": lambda kind=kind, reduced=reduced: kind(reduced) for kind in (Seismic, Visual) for reduced in (0, 1)},
+    **{
+        f"{kind.__name__} {reduced}": lambda kind=kind, reduced=reduced: kind(reduced)
+        for kind in (Seismic, Visual)
+        for reduced in (0, 1)
+    },
     **{name: lambda join=join: Fusion(Seismic(True), Visual(True), join()) for name, join in JOINS.items()},
     "LSTM": variants.VisualLstm,
     "average": lambda: LateFusion(Seismic(False), Visual(False), variants.average),
@@ -62,13 +66,21 @@ async def test_the_paper_preset_trains_exports_and_serves(triton):
     torch.manual_seed(0)
     (windows, examples), network = examples_of("paper"), new_network("paper")
     before = network.embed_fused.fuse.weight.clone()
-    fitting.fit(network, stages.mode_loss(network, stages.scorer(network, Mode.FUSED), examples, Mode.FUSED, 3), steps=2, seed=0)
+    fitting.fit(
+        network, stages.mode_loss(network, stages.scorer(network, Mode.FUSED), examples, Mode.FUSED, 3), steps=2, seed=0
+    )
     assert not torch.equal(before, network.embed_fused.fuse.weight)
-    content, tensors = export(network, "paper"), next(batches([*windows[:2], replace(windows[0], cameras=())], "paper"))[1]
+    content, tensors = (
+        export(network, "paper"),
+        next(batches([*windows[:2], replace(windows[0], cameras=())], "paper"))[1],
+    )
     expected = network(*map(torch.from_numpy, tensors.values()))[0].detach()
     remote = Triton(triton.address)
     await remote.serve(content)
-    for logits, _ in (LocalModel.tried(content, "", "paper").run(tensors), await remote.run(hashlib.sha256(content).hexdigest(), tensors)):
+    for logits, _ in (
+        LocalModel.tried(content, "", "paper").run(tensors),
+        await remote.run(hashlib.sha256(content).hexdigest(), tensors),
+    ):
         np.testing.assert_allclose(logits, expected, atol=1e-3)
     await remote.close()
 
@@ -96,7 +108,9 @@ def test_a_split_keeps_whole_sensors_apart(recording):
     split = read_split([recording], "compact", 0.5, 0)
     assert sorted(name[:3] for _, name in split.held_out) == ["cam", "geo"]
     for part in ("seismic", "tiles"):
-        sides = [{row.tobytes() for row in getattr(each, part) if row.any()} for each in (split.train, split.validation)]
+        sides = [
+            {row.tobytes() for row in getattr(each, part) if row.any()} for each in (split.train, split.validation)
+        ]
         assert all(sides) and not sides[0] & sides[1]
 
 
@@ -104,7 +118,9 @@ def test_a_split_keeps_whole_sensors_apart(recording):
 def test_train_then_evaluate(tmp_path, recording, own):
     model, report = tmp_path / "new.onnx", tmp_path / "report.html"
     arguments = (recording, "--scale", 0.01) if own else ("--scale", 0.0001)
-    trained = json.loads(groundwatch("train", model, *arguments, "--json", env=os.environ | {"OMP_NUM_THREADS": "1"}).stdout)
+    trained = json.loads(
+        groundwatch("train", model, *arguments, "--json", env=os.environ | {"OMP_NUM_THREADS": "1"}).stdout
+    )
     assert trained["data"] == ("recordings" if own else "simulated") and model.read_bytes() != scenes.model().content
     measured = json.loads(groundwatch("evaluate", recording, "--model", model, "--json", "--report", report).stdout)
     assert measured["windows"] > 150 and re.search("<svg|<img", report.read_text())

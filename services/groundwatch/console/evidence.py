@@ -83,7 +83,7 @@ def _crop(glimpse: Glimpse, camera: Camera, region: Box) -> str:
     left, top = np.maximum(centre - size / 2, 0).astype(int)
     part = np.s_[top : int(centre[1] + size[1] / 2), left : int(centre[0] + size[0] / 2)]
     moved = cv2.resize(motion, (width, height))[part].astype(np.float32)
-    tint = 0.6 * np.clip((moved - 3 * np.median(moved) - 12) / 40, 0, 1)[..., None]
+    tint = 0.7 * np.clip((moved - 3 * np.median(moved) - 6) / 20, 0, 1)[..., None]
     colour = (picture[part][..., None] * (1 - tint) + _MOTION * tint).astype(np.uint8)
     zoom = _WIDEST / max(colour.shape)
     shown = cv2.resize(colour, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA)

@@ -1,5 +1,6 @@
 """Scores one partition's queue and raises its alarms."""
 
+import asyncio
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ from groundwatch.v1 import events_pb2
 
 _BATCH = 128
 _SWEEP_S = 0.25
+#: The zones of one window come within moments of each other, and cost far less as one batch.
+_GATHER_S = 0.02
 _TOLD_SCORES = 24
 
 SCORED = Counter("groundwatch_scored_windows", "Zone windows, by mode; `blind` had no usable source.", ["mode"])
@@ -47,6 +50,7 @@ class PartitionScorer:
         self._armings = armings
         self._site, self._partition, self._aligner, self._inference = site, partition, aligner, inference
         self._ledger = Ledger(store, partition)
+        self._zone_count = sum(store.partition_of(zone) == partition for zone in site.zones)
         self._zones: dict[str, ZoneAlarms] = {}
         self._heard: dict[tuple[str, str], float] = {}
         self._latest: dict[tuple[str, bool], deque[tuple[int, float]]] = defaultdict(lambda: deque(maxlen=_BATCH))
@@ -64,6 +68,9 @@ class PartitionScorer:
                 swept_at = time.monotonic()
                 await self._aligner.sweep(self._partition)
             queued = await self._aligner.read(self._partition, cursor, _BATCH, round(_SWEEP_S * 1000))
+            if 0 < len(queued) < min(self._zone_count, _BATCH // 2):
+                await asyncio.sleep(_GATHER_S)
+                queued += await self._aligner.read(self._partition, queued[-1].number, _BATCH - len(queued), None)
             if not await self._handle(cursor, queued):
                 return
             cursor = queued[-1].number if queued else cursor

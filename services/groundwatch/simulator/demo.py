@@ -21,7 +21,7 @@ def demo_scene() -> Scene:
     scene = field(5, _SECONDS, geophones=4, cameras=2, rate_hz=500, fps=8)
     rng, spots = np.random.default_rng(1), list(scene.geophones.values())
     cast = [
-        *actors.people(rng, Crossing(9, spots[0] + 1, np.pi / 4, 60), "walk"),
+        *actors.people(rng, Crossing(17, spots[0] + 1, np.pi / 4, 60), "walk"),
         actors.vehicle(rng, Crossing(62, spots[1] + 6, 0.0, 120)),
         *actors.people(rng, Crossing(90, spots[2] - 2, 0.75 * np.pi, 60), "run"),
     ]

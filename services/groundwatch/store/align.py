@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import zstandard
 
 from groundwatch.grid import SECOND_NS, WINDOW_S, window_ns
 from groundwatch.signals import Features, Report, ZoneWindow, zone_window
@@ -22,6 +23,8 @@ MAX_QUEUE = 1024
 _MAX_LEAD_WINDOWS = 60
 _BEHIND_NS = 30 * SECOND_NS
 _PARTS_PER_CALL = 64
+#: Redis writes every part to disk twice, so smaller parts spare the disk.
+_COMPRESSOR, _DECOMPRESSOR = zstandard.ZstdCompressor(1), zstandard.ZstdDecompressor()
 
 
 class Outcome(NamedTuple):
@@ -73,7 +76,7 @@ class Aligner:
         """Releases the windows whose deadline has passed."""
         await self._script(partition.aligning, [*self._limits, MAX_QUEUE, ""])
 
-    async def read(self, partition: Partition, after: int, count: int, wait_ms: int) -> list[Queued]:
+    async def read(self, partition: Partition, after: int, count: int, wait_ms: int | None) -> list[Queued]:
         streams = await self._store.redis.xread({partition.queue: f"{after}-0"}, count, wait_ms)
         return [_queued(entry_id, fields) for _, entries in streams for entry_id, fields in entries]
 
@@ -87,11 +90,11 @@ def _queued(entry_id: bytes, fields: dict[bytes, bytes]) -> Queued:
 def _pack(features: Features | None) -> bytes:
     if features is None:
         return b""
-    return struct.pack(f"<B{features.ndim}H", features.ndim, *features.shape) + features.tobytes()
+    return struct.pack(f"<B{features.ndim}H", features.ndim, *features.shape) + _COMPRESSOR.compress(features.tobytes())
 
 
 def _unpack(packed: bytes) -> Features | None:
     if not packed:
         return None
     shape = struct.unpack_from(f"<{packed[0]}H", packed, 1)
-    return np.frombuffer(packed, np.uint8, offset=1 + 2 * packed[0]).reshape(shape)
+    return np.frombuffer(_DECOMPRESSOR.decompress(packed[1 + 2 * packed[0] :]), np.uint8).reshape(shape)

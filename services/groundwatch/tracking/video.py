@@ -47,7 +47,9 @@ def track_video(path: Path, out: Path, adapting: bool) -> int:
         stream.codec_context.time_base = _MILLISECOND
         for count, (time_s, bgr) in enumerate(colour_frames(path), 1):
             mask = tracker.mask(bgr, time_s).astype(np.uint8) * 255
-            (out / f"masks/{count - 1:06}.png").write_bytes(cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes())
+            (out / f"masks/{count - 1:06}.png").write_bytes(
+                cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+            )
             outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
             cv2.drawContours(bgr, outlines, -1, (0, 220, 255), 1 + width // 800)
             frame = av.VideoFrame.from_ndarray(bgr, "bgr24")

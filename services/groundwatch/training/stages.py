@@ -51,7 +51,9 @@ def usable_rows(examples: Examples, mode: Mode) -> Array:
     return np.flatnonzero(usable[mode])
 
 
-def mode_loss(trained: nn.Module, score: Scorer, examples: Examples, mode: Mode, size: int, unsensed: float = _UNSENSED) -> Loss:
+def mode_loss(
+    trained: nn.Module, score: Scorer, examples: Examples, mode: Mode, size: int, unsensed: float = _UNSENSED
+) -> Loss:
     rows = usable_rows(examples, mode)
     device = next(trained.parameters()).device
 

@@ -26,7 +26,9 @@ class Seismic(nn.Module):
         super().__init__()
         trunks = compact_trunks()
         self.features = nn.Sequential(trunks.seismic, *[Reduction(trunks.seismic_depth, _DEPTH)] * reduced)
-        self.decide = nn.Sequential(SeismicEmbedding(_DEPTH if reduced else trunks.seismic_depth, _STEPS), head(SEISMIC_WIDTH))
+        self.decide = nn.Sequential(
+            SeismicEmbedding(_DEPTH if reduced else trunks.seismic_depth, _STEPS), head(SEISMIC_WIDTH)
+        )
 
     def forward(self, seismic: Tensor, tiles: Tensor, cameras: Tensor) -> Tensor:
         return self.decide(self.features(seismic))[:, 0]
