@@ -90,7 +90,7 @@ def recovery(fair: Stream, changed: Stream) -> list[float]:
 
 
 def endurance(fair: Stream, changed: Stream, people: Stream) -> list[float]:
-    """What is lost: on the old conditions after 200 cycles, in other zones when one drifts, and in visitors' alarms."""
+    """What is lost: on the old conditions, in other zones when one drifts, and in visitors' alarms."""
     frozen, old = trained()[0], fair[LEARNED:]
     worn = adapt(changed[:LEARNED].beside(people), 200)
     one = adapt(changed[:LEARNED, :1].beside(fair[:LEARNED, 1:ZONES]), 30)

@@ -26,11 +26,11 @@ VIEW = next(Film(SCENE, "cam1").pictures())
 
 
 async def watch(store, monitors, looks, **changes):
-    """Each source calls in before each look: as it should, or with a (condition, seconds behind, picture) of its own."""
+    """Each source calls in before each look: healthy, or with its own (condition, seconds behind, picture)."""
     for _ in range(looks):
         for name in SCENE.site.sources:
             if said := changes.get(name, (Condition.OK, 0.2, VIEW)):
-                await call_in(store, name, Pulse(*said[:2], time.time_ns()), Glimpse(0, {"picture": to_jpeg(said[2])}))
+                await call_in(store, [(name, Pulse(*said[:2], time.time_ns()), Glimpse(0, {"picture": to_jpeg(said[2])}))])
         for monitor in monitors:
             await monitor.look()
             await monitor.check_aim()

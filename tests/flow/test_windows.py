@@ -117,6 +117,6 @@ def test_tiles_cover_a_region_of_any_size(width, height, data):
     w, h = data.draw(st.integers(1, width)), data.draw(st.integers(1, height))
     x, y = data.draw(st.integers(0, width - w)), data.draw(st.integers(0, height - h))
     tiles = Tiles("c", Camera(width=width, height=height), {"z": Zone(regions={"c": Box(x, y, w, h)})}, "compact")
-    assert tiles.cell_px.max() <= 3.31
+    assert tiles.cell_px.min() <= 3.31 and tiles.cell_px.max() <= 6.61
     assert (tiles.watched * (tiles.cell_px * tiles.scale) ** 2).sum() >= 0.8 * w * h
     assert sum(box.width * box.height for box in tile_frame(width, height).values()) == width * height

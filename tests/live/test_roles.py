@@ -3,6 +3,7 @@
 import ssl
 import urllib.error
 import urllib.request
+from contextlib import suppress
 
 import grpc
 import numpy as np
@@ -64,10 +65,8 @@ def test_rpcs(channel, secrets, role):
             call.initial_metadata()
             assert call.cancel(), method.name
             continue
-        try:
+        with suppress(grpc.RpcError):
             list(call)
-        except grpc.RpcError:
-            pass
         allowed = role == ("field" if method.client_streaming else "operator")
         refusal = Code.UNAUTHENTICATED if role in ("nobody", "forged") else Code.PERMISSION_DENIED
         assert call.code() in ((Code.OK, Code.NOT_FOUND, Code.INVALID_ARGUMENT) if allowed else (refusal,)), method.name

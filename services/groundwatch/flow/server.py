@@ -1,6 +1,8 @@
 """The flow service's gRPC face."""
 
 import asyncio
+import os
+from concurrent.futures import ThreadPoolExecutor
 from collections.abc import AsyncIterator
 
 import grpc
@@ -18,6 +20,8 @@ from groundwatch.v1 import sensors_pb2_grpc
 from groundwatch.v1.sensors_pb2 import Ack, VideoChunk
 
 MAX_CHUNK_FRAMES = 256
+#: FFmpeg and OpenCV release the interpreter lock, so cameras run side by side. More threads only fight over it.
+_WORKERS = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 2))
 
 
 class CameraStream(FrontEnd[VideoChunk]):
@@ -34,11 +38,11 @@ class CameraStream(FrontEnd[VideoChunk]):
         return Span(min(times_ns), max(times_ns), entry_ns)
 
     async def push(self, chunk: VideoChunk, offset_ns: int) -> list[Report]:
-        # FFmpeg and OpenCV release the interpreter lock, so cameras run side by side.
-        return await asyncio.to_thread(self._windows.push, [wire.to_frame(each, offset_ns) for each in chunk.frames])
+        frames = [wire.to_frame(each, offset_ns) for each in chunk.frames]
+        return await asyncio.get_running_loop().run_in_executor(_WORKERS, self._windows.push, frames)
 
     def glimpse(self) -> Glimpse:
-        return thumbnail(*self._windows.latest)
+        return thumbnail(*self._windows.latest())
 
     def finish(self) -> list[Report]:
         return self._windows.finish()

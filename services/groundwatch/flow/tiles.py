@@ -19,6 +19,9 @@ _MAX_CELL_PX = 3.3
 #: A region that needs several tiles gets coarse ones as well, into which somebody close by fits whole.
 _COARSE_CELL_PX = 2 * _MAX_CELL_PX
 _MIN_CELL_PX = 0.75
+_BAND_MARGIN_PX = 24
+#: As a share of the width.
+_LEAST_BAND = 5 / 16
 
 
 class Tiles:
@@ -43,10 +46,13 @@ class Tiles:
         x, y, place_x, place_y, self.watched = np.stack(grids, axis=1).astype(np.float32)
         self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
         self.place = np.clip(ZERO * (2 - np.stack([place_x, place_y], axis=1)), 0, 255).astype(np.uint8)
+        self.band = _band(y[self.watched > 0] / self.scale, *self.size_wh)
+        y -= self.band.start * self.scale
         # Tiles lie along the rows: `remap` takes at most 32,767 of either.
         self._x, self._y = ((axis / self.scale - 0.5).reshape(len(grids), -1) for axis in (x, y))
 
     def sample(self, picture: Map) -> Map:
+        """`picture` holds the rows of `band`."""
         cells = cv2.remap(picture, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return cells.reshape(self.watched.shape)
 
@@ -69,6 +75,14 @@ class Tiles:
             place_x = np.abs(2 * (x - region.x) / region.width - 1)
             place_y = np.abs(2 * (y - region.y) / region.height - 1)
             yield np.stack([x, y, place_x, place_y, watched])
+
+
+def _band(watched_rows: Map, width: int, height: int) -> slice:
+    """The rows in which motion is measured: those that are watched, and enough around them to measure shake by."""
+    first, last = (watched_rows.min(), watched_rows.max()) if watched_rows.size else (0, 0)
+    size = min(height, round(max(last - first + 2 * _BAND_MARGIN_PX, _LEAST_BAND * width)))
+    top = int(np.clip((first + last - size) / 2, 0, height - size))
+    return slice(top, top + size)
 
 
 def _inside(x: Map, y: Map, box: Box, margin: float = 0) -> Map:

@@ -23,7 +23,6 @@ _FROZEN_NS = 30 * SECOND_NS
 #: A view is covered when hardly any of it has this much contrast and no cell has changed by this much more than noise.
 _COVERED_CONTRAST = 1.0
 _COVERED_CHANGE = 10.0
-_UNMOVED = np.zeros((1, 1), np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +49,15 @@ class FlowWindows:
         self._slot: int | None = None
         self._next_window = 0
         self._changed_ns = 0
-        #: The time of the last picture used, that picture at full size, and where it changed.
-        self.latest: tuple[int, Gray, Map]
+        self._whole: Gray
+        self._latest: tuple[int, Gray, Map | float]
+
+    def latest(self) -> tuple[int, Gray, Map]:
+        """The time of the last picture used, that picture at full size, and where it changed."""
+        time_ns, gray, in_band = self._latest
+        moved = np.zeros(self._whole.shape, np.float32)
+        moved[self.tiles.band] = in_band
+        return time_ns, gray, moved
 
     def push(self, frames: Iterable[Frame]) -> list[Report]:
         """Returns the windows that `frames` complete."""
@@ -85,11 +91,12 @@ class FlowWindows:
             self._frame_shape = gray.shape
             self._shots.clear()
             self._steps.clear()
-        shot = Shot(picture.time_ns, shrink(gray, self.tiles.size_wh))
+        self._whole = shrink(gray, self.tiles.size_wh)
+        shot = Shot(picture.time_ns, self._whole[self.tiles.band])
         last = self._shots[-1] if self._shots else None
         if last is None or not np.array_equal(shot.gray, last.gray):
             self._changed_ns = shot.time_ns
-        moved = _UNMOVED
+        moved: Map | float = 0.0
         if last is not None and shot.time_ns - last.time_ns <= _MAX_STEP_NS:
             change = motion.difference(shot, last)
             terms = [self.tiles.sample(term) for term in motion.flow_terms(shot, change)]
@@ -98,7 +105,7 @@ class FlowWindows:
             distance, strength = np.sqrt(dx * dx + dy * dy), self.tiles.sample(moved)
             self._steps.append(_Step(last.time_ns, shot.time_ns, distance, dx, dy, strength, terms[0] + terms[2]))
         self._shots.append(shot)
-        self.latest = (shot.time_ns, gray, moved)
+        self._latest = (shot.time_ns, gray, moved)
 
     def _reports_until(self, complete_ns: int) -> list[Report]:
         reports = []
@@ -116,7 +123,7 @@ class FlowWindows:
         if sum(step.end_ns - step.start_ns for step in steps) < 0.45 * 2 * LOOKAHEAD_NS:
             return Report(window, Condition.GAP)
         shot = min(self._shots, key=lambda shot: abs(shot.time_ns - now_ns))
-        if _featureless(shot) and all(step.change.max() < _COVERED_CHANGE + 3 * step.change.mean() for step in steps):
+        if _featureless(self._whole) and all(step.change.max() < _COVERED_CHANGE + 3 * step.change.mean() for step in steps):
             return Report(window, Condition.COVERED)
         if now_ns - self._changed_ns > _FROZEN_NS:
             return Report(window, Condition.FROZEN)
@@ -164,7 +171,7 @@ def _total(maps: Iterable[Map]) -> Map:
     return sum(rest, first)
 
 
-def _featureless(shot: Shot) -> bool:
-    coarse = shrink(shot.gray, (40, 30)).astype(np.float32)
+def _featureless(picture: Gray) -> bool:
+    coarse = shrink(picture, (40, 30)).astype(np.float32)
     detail = np.abs(coarse - cv2.blur(coarse, (3, 3)))
     return bool(np.count_nonzero(detail > _COVERED_CONTRAST) < 0.02 * detail.size)

@@ -14,7 +14,9 @@ from groundwatch.errors import BadInput
 #: Apple's systems refuse a server certificate that lasts longer.
 SERVER_DAYS = 825
 _AUTHORITY = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Groundwatch site authority")])
-_SIGNING_ONLY = x509.KeyUsage(*[False] * 5, key_cert_sign=True, crl_sign=True, encipher_only=False, decipher_only=False)
+_SIGNING_ONLY = x509.KeyUsage(
+    False, False, False, False, False, key_cert_sign=True, crl_sign=True, encipher_only=False, decipher_only=False
+)
 
 
 def new_authority() -> tuple[bytes, bytes]:

@@ -17,7 +17,7 @@ from groundwatch.serving.process import Process
 from groundwatch.serving.status import errors_as_status
 from groundwatch.signals import Report
 from groundwatch.store.align import Aligner, Outcome
-from groundwatch.store.sources import Glimpse, Pulse, call_in
+from groundwatch.store.sources import RING_LENGTH, Glimpse, Pulse, call_in
 from groundwatch.v1.sensors_pb2 import Ack, SampleChunk, VideoChunk
 from groundwatch.wire import BAD_SEQUENCE
 
@@ -69,10 +69,13 @@ class Ingest(Generic[Chunk]):
     def __init__(
         self, process: Process, kind: str, sources: Collection[str], front_end: Callable[[str], FrontEnd[Chunk]]
     ) -> None:
-        self.kind, self.store, self.aligner = kind, process.store, Aligner(process.store, process.site)
+        self.kind, self.aligner = kind, Aligner(process.store, process.site)
         self._sources, self._process = sources, process
         self._front_end: Callable[[str], FrontEnd[Chunk]] = front_end
         self._open_streams: Tally[str] = Tally()
+        #: Written together, which costs far less than one by one.
+        self.calls: deque[tuple[str, Pulse, Glimpse]] = deque(maxlen=RING_LENGTH * len(sources))
+        process.add_job(self._call_in, every_s=0.5)
 
     async def handle(self, chunks: AsyncIterator[Chunk], context: grpc.aio.ServicerContext) -> AsyncIterator[Ack]:
         stream: _Stream[Chunk] | None = None
@@ -93,6 +96,11 @@ class Ingest(Generic[Chunk]):
                 if stream:
                     self._count(stream.source, -1)
 
+    async def _call_in(self) -> None:
+        if calls := list(self.calls):
+            self.calls.clear()
+            await call_in(self._process.store, calls)
+
     def _open(self, chunk: Chunk, context: grpc.aio.ServicerContext) -> "_Stream[Chunk]":
         self._process.caller(context).require_source(chunk.source)
         if chunk.source not in self._sources:
@@ -110,7 +118,7 @@ class Ingest(Generic[Chunk]):
 
 class _Stream(Generic[Chunk]):
     def __init__(self, ingest: Ingest[Chunk], source: str, front_end: FrontEnd[Chunk], clock: Clock) -> None:
-        self._kind, self._store, self._aligner = ingest.kind, ingest.store, ingest.aligner
+        self._kind, self._calls, self._aligner = ingest.kind, ingest.calls, ingest.aligner
         self.source, self._clock = source, clock
         self.front_end: FrontEnd[Chunk] = front_end
         self._ack = Ack()
@@ -169,7 +177,7 @@ class _Stream(Generic[Chunk]):
             if abs(ack.stored_until_ns - self._called_in_ns) >= SECOND_NS:
                 self._called_in_ns = ack.stored_until_ns
                 pulse = Pulse(reports[-1].condition, self._behind_ns / SECOND_NS, time.time_ns())
-                await call_in(self._store, self.source, pulse, self.front_end.glimpse())
+                self._calls.append((self.source, pulse, self.front_end.glimpse()))
         while len(self._entries) > 1 and self._entries[1][1] <= ack.stored_until_ns - _WARM_UP_NS:
             self._entries.popleft()
         ack.resume_sequence = self._entries[0][0] if self._entries else ack.sequence + 1

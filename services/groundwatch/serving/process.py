@@ -1,6 +1,7 @@
 """One process that hosts some of the services: its gRPC server, health, metrics and background tasks."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -103,6 +104,7 @@ async def running(services: Sequence[str], site: Site, settings: Settings) -> As
             await import_module(f"groundwatch.{service}.server").install(process)
         metrics = listening(metrics_app(), settings.host, settings.metrics_port, "--metrics-port")
         await process.cleanup.enter_async_context(metrics)
+        gc.freeze()  # Otherwise each full collection walks every imported module, and delays scores.
         checks = await _start(process)
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job()) for job in process.jobs]

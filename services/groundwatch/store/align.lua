@@ -40,7 +40,9 @@ end
 -- Releases the zone's windows up to `last`, and any later ones that no source can still add to.
 local function release(zone, last)
   local sources, passed = sources_of(zone), math.huge
-  for _, source in ipairs(sources) do passed = math.min(passed, mark(zone .. S .. source)) end
+  local names = {}
+  for i, source in ipairs(sources) do names[i] = zone .. S .. source end
+  for _, found in ipairs(redis.call('HMGET', marks, unpack(names))) do passed = math.min(passed, tonumber(found) or -1) end
   local window = oldest(zone)
   while window and window <= math.max(last, passed) do
     local name, fields = member(zone, window), {}

@@ -41,11 +41,11 @@ class _Cancellable:
                 raise asyncio.CancelledError
 
 
-class _Single(_Cancellable, Redis):
+class _Single(_Cancellable, Redis):  # type: ignore[misc]
     pass
 
 
-class _Cluster(_Cancellable, RedisCluster):
+class _Cluster(_Cancellable, RedisCluster):  # type: ignore[misc]
     pass
 
 

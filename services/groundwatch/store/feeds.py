@@ -10,7 +10,7 @@ from groundwatch.store import keys
 from groundwatch.store.connection import Store
 from groundwatch.v1.events_pb2 import Event, Scores
 
-_WAIT_MS = 1000
+_WAIT_MS = 2000
 
 
 class Feed:

@@ -1,7 +1,7 @@
 """What sources say of themselves about once a second: their condition, and a glimpse of what they sense."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from groundwatch.signals import Condition
@@ -25,11 +25,12 @@ class Glimpse(NamedTuple):
     parts: Mapping[str, bytes]
 
 
-async def call_in(store: Store, source: str, pulse: Pulse, glimpse: Glimpse) -> None:
+async def call_in(store: Store, calls: Sequence[tuple[str, Pulse, Glimpse]]) -> None:
     pipe = store.redis.pipeline(transaction=False)
-    pipe.hset(keys.PULSES, source, json.dumps(pulse))
-    pipe.xadd(keys.ring(source), {"time_ns": glimpse.time_ns, **glimpse.parts}, maxlen=RING_LENGTH, approximate=False)
-    pipe.expire(keys.ring(source), _RING_LIFE_S)
+    pipe.hset(keys.PULSES, mapping={source: json.dumps(pulse) for source, pulse, _ in calls})
+    for source, _, (time_ns, parts) in calls:
+        pipe.xadd(keys.ring(source), {"time_ns": time_ns, **parts}, maxlen=RING_LENGTH, approximate=False)
+        pipe.expire(keys.ring(source), _RING_LIFE_S)
     await pipe.execute()
 
 

@@ -66,6 +66,7 @@ def fit(
     name: str = "model",
 ) -> None:
     """Trains the parameters of `trained`, going on from `checkpoint` if it exists."""
+    torch.set_flush_denormal(True)  # Dead units decay into numbers that a CPU is very slow at.
     optimiser = Optimiser(trained.parameters(), rate)
     done = _restore(checkpoint, trained, optimiser) if checkpoint and checkpoint.exists() else 0
     saved_at, losses = time.monotonic(), []
