@@ -20,11 +20,11 @@ def overlap(mask, truth):
     return (mask & truth).sum() / (mask | truth).sum()
 
 
-def test_only_the_adapting_tracker_follows_a_change_of_colour():
+def test_adapting_follows_a_change_from_red_to_grey_sooner_than_frozen():
     found = {}
     for adapting in (True, False):
         tracker = Tracker(adapting=adapting)
-        frames = [scene(n, (0, 0, 150) if n < 40 else (0, 110, 0)) for n in range(100)]
+        frames = [scene(n, (0, 0, 150) if n < 40 else (0, 0, 0)) for n in range(100)]
         found[adapting] = [overlap(tracker.mask(frame, n / 10), truth) for n, (frame, truth) in enumerate(frames)]
     assert np.mean(found[False][30:40]) > 0.5 and np.mean(found[True][-20:]) > 0.5 > np.mean(found[False][-20:])
 

@@ -15,13 +15,15 @@ from groundwatch.perturbation.solver import perturb
 from groundwatch.tracking import descriptors
 from groundwatch.tracking.descriptors import CELL_PX
 
-_WORKING_WIDTH = 240
+_WORKING_WIDTH = 320
 _STEP_S = 0.2
 #: The first model is fitted to this many steps with motion.
 _FIRST_STEPS = 10
 _MOVING_PX, _STILL_PX = 0.5, 0.1
 #: Motion counts only beyond this many times what is usual in its place, as in foliage.
 _RESTLESS = 3.0
+#: It learns from equal numbers of each class, though most of a frame is background.
+_SURE = 1.5
 _PER_CLASS = 40
 _MEMORY = 80
 
@@ -74,17 +76,18 @@ class Tracker:
         shot = Shot(round(time_s * SECOND_NS), np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)))
         if self._last is None:
             self._last, self._usual = shot, descriptors.Usual(rows)
-            self._moved_px, self._restless_px = np.zeros((2, len(rows)), np.float32)
+            self._moved_px, self._restless_px = np.zeros(len(rows)), np.zeros(len(rows))
         features = self._usual.compare(rows)
         if (step_s := (shot.time_ns - self._last.time_ns) / SECOND_NS) >= 0.99 * _STEP_S:
             flow = motion.solve_flow(*motion.flow_terms(shot, motion.difference(shot, self._last)))
-            moved_px = np.hypot(*(descriptors.window_means(each).ravel() for each in flow))
+            moved_px = descriptors.window_means(np.hypot(*flow)).ravel()
             self._last, self._moved_px = shot, moved_px - _RESTLESS * self._restless_px
-            self._restless_px += 0.03 * (np.minimum(moved_px, 2 * self._restless_px + 0.2) - self._restless_px)
+            # This settles at the median, which passers-by do not move.
+            self._restless_px = np.maximum(self._restless_px * np.where(moved_px > self._restless_px, 1.1, 1 / 1.1), 0.02)
             self._learn(features)
             self._usual.learn(rows, (self._logits(features) > 0) & self._started, step_s)
         logits = self._logits(features)
-        return cv2.resize(logits.reshape(cells_wh[::-1]).astype(np.float32), (width, height)) > 0
+        return cv2.resize(logits.reshape(cells_wh[::-1]).astype(np.float32), (width, height)) > _SURE * self._started
 
     def _logits(self, features: Array) -> Array:
         return self._classifier.logits(features) if self._started else self._moved_px - _MOVING_PX
