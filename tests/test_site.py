@@ -69,3 +69,10 @@ def test_check_command(tmp_path):
         1,
         f"error: {tmp_path}/absent.yaml: No such file or directory\n",
     )
+
+
+@pytest.mark.parametrize(("text", "named"), [("zones:\n\ta: 1\n", "tabs"), ("version:\u00a01\nname: x\n", "no-break")])
+def test_what_looks_like_a_space_is_named(tmp_path, text, named):
+    (tmp_path / "site.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(BadInput, match=f"plain spaces in place of {named}"):
+        load_site(tmp_path / "site.yaml")

@@ -10,6 +10,7 @@ from groundwatch.errors import BadInput, OverLimit
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 16
+_LIKE_SPACES = {"tabs": b"\t", "no-break spaces": "\N{NO-BREAK SPACE}".encode()}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -17,11 +18,14 @@ Model = TypeVar("Model", bound=BaseModel)
 def read_yaml(path: Path, model: type[Model]) -> Model:
     if path.stat().st_size > MAX_BYTES:
         raise OverLimit(f"{path}: the file is over the limit of {MAX_BYTES >> 20} MiB")
+    text = path.read_bytes()
     try:
-        content = _load(path.read_bytes())
+        content = _load(text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(f"{path}, line {line}: {error.problem}") from error
+        near = b"".join(text.splitlines()[max(line - 2, 0) : line])
+        hint = "".join(f"; type plain spaces in place of {name}" for name, mark in _LIKE_SPACES.items() if mark in near)
+        raise BadInput(f"{path}, line {line}: {error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise BadInput(f"{path}: not a YAML file in UTF-8 or UTF-16") from error
     if not isinstance(content, dict):

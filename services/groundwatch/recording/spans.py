@@ -1,5 +1,6 @@
 """Labels as spans of time in which somebody is in a zone."""
 
+import math
 from collections import defaultdict
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def seconds_in(table: Table, line: int, text: str, recording: Recording) -> floa
         and (offset_s := time_of_day_s(text)) is not None
     ):
         return offset_s
-    if number(text) is None:
+    if (value := number(text)) is None or not math.isfinite(value):
         raise table.error(line, f"{text!r} is neither seconds nor a time such as 2026-05-17T21:30:00Z")
     return table.number(line, text)
 

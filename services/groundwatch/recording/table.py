@@ -123,7 +123,7 @@ def _rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
 
 def _agreement(lines: list[str], delimiter: str) -> int:
     """How many lines split into the commonest number of cells, if that is more than one."""
-    counts = Counter(re.sub(r'"[^"]*"', "", line).count(delimiter) for line in lines if line.strip())
+    counts = Counter(re.sub(r'"[^"]*"', "", line).count(delimiter) for line in lines if line.strip()[:1] not in "#")
     separators, agreeing = counts.most_common(1)[0] if counts else (0, 0)
     return agreeing if separators else 0
 
