@@ -66,17 +66,18 @@ def fine_tune(head: Mlp, chosen: np.ndarray, labels: np.ndarray, remembered: np.
     return head
 
 
-def adapt(stream: Stream, cycles: int, judged: int = 0, solver=None) -> Heads:
-    """A cycle is a minute of the stream, which repeats, and then a step."""
+def adapt(fair: Stream, stream: Stream, cycles: int, judged: int = 0, solver=None) -> Heads:
+    """A cycle is a minute of data and then a step. The site starts fair, and the changed stream then repeats."""
     (heads, guard), rng = trained(), np.random.default_rng(0)
     adapter = Adapter(heads, guard, solver) if solver else Adapter(heads, guard)
     pool, told = Pool(heads, stream.truth.shape[1]), verdicts(stream, judged)
-    for cycle in range(cycles):
+    for cycle in range(-LEARNED // CYCLE, cycles):
+        now = fair if cycle < 0 else stream
         for window in range(cycle * CYCLE, (cycle + 1) * CYCLE):
-            for zone, embedding in enumerate(stream.embeddings[window % len(stream.truth)]):
+            for zone, embedding in enumerate(now.embeddings[window % LEARNED]):
                 pool.add(str(zone), window, Mode.FUSED, embedding)
         began = time.process_time()
-        if candidate := adapter.step(heads, pool.recent(), told, rng):
+        if candidate := adapter.step(heads, pool.recent(), told[: None if cycle >= 0 else 0], rng):
             heads = candidate.heads
         STEP_TIMES_S.extend([] if solver else [time.process_time() - began])
     return heads
@@ -85,15 +86,20 @@ def adapt(stream: Stream, cycles: int, judged: int = 0, solver=None) -> Heads:
 def recovery(fair: Stream, changed: Stream) -> list[float]:
     """F1 before the drift, and after it: frozen, adapted, with verdicts, and fine-tuned."""
     learned = changed[:LEARNED]
-    models = [trained()[0], adapt(learned, 30), adapt(learned, 30, judged=20), adapt(learned, 30, solver=fine_tune)]
+    models = [
+        trained()[0],
+        adapt(fair, learned, 30),
+        adapt(fair, learned, 30, judged=20),
+        adapt(fair, learned, 30, solver=fine_tune),
+    ]
     return [f1(models[0], fair[LEARNED:]), *(f1(each, changed[LEARNED:]) for each in models)]
 
 
 def endurance(fair: Stream, changed: Stream, people: Stream) -> list[float]:
     """What is lost: on the old conditions, in other zones when one drifts, and in visitors' alarms."""
     frozen, old = trained()[0], fair[LEARNED:]
-    worn = adapt(changed[:LEARNED].beside(people), 200)
-    one = adapt(changed[:LEARNED, :1].beside(fair[:LEARNED, 1:ZONES]), 30)
+    worn = adapt(fair, changed[:LEARNED].beside(people), 200)
+    one = adapt(fair, changed[:LEARNED, :1].beside(fair[:LEARNED, 1:ZONES]), 30)
     had, kept = ([bool(each) for each in alarms(heads, people)] for heads in (frozen, worn))
     others = old[:, 1:]
     return [

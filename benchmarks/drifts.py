@@ -41,10 +41,10 @@ def _sagged(scene: Scene) -> Scene:
 NONE = Drift()
 DRIFTS = {
     "Frost: steps carry further": Drift(lambda ground: replace(ground, absorption=0.6 * ground.absorption)),
-    "Snow: steps are fainter": Drift(lambda ground: replace(ground, ring=0.15 * ground.ring)),
+    "Snow: steps are fainter": Drift(lambda ground: replace(ground, ring=0.07 * ground.ring)),
     "Machinery: a louder background": Drift(
         lambda ground: replace(
-            ground, murmur=ground.murmur + 4 * ground.murmur.max() * np.hanning(len(ground.murmur)) ** 0.25
+            ground, murmur=ground.murmur + 6 * ground.murmur.max() * np.hanning(len(ground.murmur)) ** 0.25
         )
     ),
     "Foggy nights": Drift(view=("fog", lambda scene: replace(scene, weather=Weather(0.9, 0, 1, 0.9)))),

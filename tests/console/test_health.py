@@ -30,7 +30,9 @@ async def watch(store, monitors, looks, **changes):
     for _ in range(looks):
         for name in SCENE.site.sources:
             if said := changes.get(name, (Condition.OK, 0.2, VIEW)):
-                await call_in(store, [(name, Pulse(*said[:2], time.time_ns()), Glimpse(0, {"picture": to_jpeg(said[2])}))])
+                await call_in(
+                    store, [(name, Pulse(*said[:2], time.time_ns()), Glimpse(0, {"picture": to_jpeg(said[2])}))]
+                )
         for monitor in monitors:
             await monitor.look()
             await monitor.check_aim()

@@ -8,12 +8,15 @@ from groundwatch.perturbation.mlp import Array, Mlp
 
 #: Against the trained model, not the last version, so that small losses cannot add up.
 MAX_GUARD_LOSS = 0.006
+MAX_USUAL_LOSS = 0.01
 #: The distance from the trained weights, as a share of their length.
 MAX_DRIFT = 0.25
 #: The share of their evidence that people who are sensed by one modality alone must keep.
 _PROTECTED_SHARE = 0.9
 _ZONE_SLACK = 0.01
 _EVIDENCE_CAP = 4.0
+#: For a visit: from well under what any alarm needs to twice what a normal one does.
+_EVIDENCE_RANGE = (16.0, 48.0)
 
 
 @dataclass(frozen=True)
@@ -34,22 +37,26 @@ class Checks:
     trained: Mlp
     current: Mlp
     guard: Cases
+    #: The site as it was while it was steady.
+    usual: Cases
     verdicts: Cases
     #: Recent guesses that the candidate was not fitted to, and their zones.
     unfitted: Cases
     unfitted_zones: Array
     protected: Array
-    protected_zones: Array
+    #: A number for each half minute in each zone.
+    protected_visits: Array
 
     def measure(self, candidate: Mlp) -> dict[str, float]:
         worsening = self.unfitted.errors(candidate).astype(float) - self.unfitted.errors(self.current)
         evidence = [np.clip(each.logits(self.protected), 0, _EVIDENCE_CAP) for each in (candidate, self.trained)]
-        kept, had = (np.bincount(self.protected_zones, each, 1) + _EVIDENCE_CAP for each in evidence)
+        kept, had = (np.clip(np.bincount(self.protected_visits, each, 1), *_EVIDENCE_RANGE) for each in evidence)
         per_zone = np.bincount(self.unfitted_zones, worsening, 1) / np.maximum(
             np.bincount(self.unfitted_zones, minlength=1), 1
         )
         return {
             "guard_f1_loss": self.guard.f1(self.trained) - self.guard.f1(candidate),
+            "usual_f1_loss": self.usual.f1(self.trained) - self.usual.f1(candidate),
             "verdict_errors_fixed": float(
                 self.verdicts.errors(self.current).sum() - self.verdicts.errors(candidate).sum()
             ),
@@ -67,6 +74,7 @@ def passes(measured: dict[str, float]) -> bool:
     fixed = (measured["verdict_errors_fixed"], measured["recent_errors_fixed"])
     return (
         measured["guard_f1_loss"] <= MAX_GUARD_LOSS
+        and measured["usual_f1_loss"] <= MAX_USUAL_LOSS
         and measured["drift"] <= MAX_DRIFT
         and measured["protected_evidence_kept"] >= _PROTECTED_SHARE
         and measured["worst_zone_loss"] <= _ZONE_SLACK

@@ -9,7 +9,8 @@ from groundwatch.adaptation.heads import Heads
 from groundwatch.model.layout import Mode
 from groundwatch.perturbation.mlp import Array
 
-CAPACITY = 4096
+#: Windows with somebody sensed: about six passes for each zone, up to this many in all.
+_PER_ZONE, CAPACITY = 384, 32_768
 #: Windows are judged in blocks, with this many of context to either side.
 _BLOCK = 60
 _CONTEXT = 16
@@ -48,9 +49,8 @@ class Pool:
         self._numbers: dict[str, int] = {}
         self._latest: dict[str, list[Entry]] = defaultdict(list)
         # Each zone has its own room for activity and for quiet, so neither can crowd out the rest.
-        self._kept: dict[tuple[int, bool], deque[tuple]] = defaultdict(
-            lambda: deque(maxlen=max(2, CAPACITY // (2 * zones)))
-        )
+        self._kept: dict[tuple[int, bool], deque[tuple]] = {}
+        self._room = max(4, min(_PER_ZONE, CAPACITY // zones))
         #: Counts the windows kept with somebody sensed.
         self.activity = 0
 
@@ -76,7 +76,7 @@ class Pool:
         sensed = _often(np.where(fused, high.any(axis=1), high[np.arange(len(modes)), modes]))
         confirmed = _often(fused & high[:, Mode.SEISMIC] & high[:, Mode.VISUAL])
         for i in range(_CONTEXT, _CONTEXT + _BLOCK):
-            kept = self._kept[zone, bool(sensed[i])]
+            kept = self._kept.setdefault((zone, sensed[i]), deque(maxlen=self._room // (1 if sensed[i] else 4)))
             if kept and np.linalg.norm(embeddings[i] - kept[-1][0]) < _DUPLICATE_DISTANCE * np.linalg.norm(
                 embeddings[i]
             ):

@@ -1,7 +1,7 @@
 """One step of adaptation: guess, select, perturb, check."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.random import Generator
 from groundwatch.adaptation.checks import Cases, Checks, passes
 from groundwatch.adaptation.heads import Heads
 from groundwatch.adaptation.pool import Recent
-from groundwatch.adaptation.teacher import Guesses, Teacher
+from groundwatch.adaptation.teacher import Guesses, guess
 from groundwatch.model.guard import Labelled
 from groundwatch.model.layout import HEAD_INPUTS, Mode
 from groundwatch.perturbation.mlp import Array, Mlp
@@ -27,6 +27,9 @@ _WRONG, _RIGHT, _VERDICTS, _GUARD, _PROTECTED = 64, 64, 48, 96, 32
 _STRETCH = 60
 #: A verdict also lifts the protection of windows which are this much like the false alarm.
 _ALIKE = 0.95
+_CLEAR_LOGIT = 1.0
+#: Only windows this close to the boundary need holding.
+_NEAR_LOGIT = 4.0
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,16 @@ class Candidate:
 class Adapter:
     def __init__(self, trained: Heads, guard: Labelled, solver: Solver = _PERTURB) -> None:
         self.trained, self._guard, self._solver = trained, guard, solver
-        self._teacher = Teacher(guard)
+        #: By zone: windows from when it was last steady, labelled by the trained model.
+        self._anchors: dict[int, Labelled] = {}
 
     def step(self, current: Heads, recent: Recent, verdicts: Labelled, rng: Generator) -> Candidate | None:
         """New heads that passed every check, or None."""
-        guesses = _overruled(self._teacher.guess(recent), recent, verdicts)
+        # Somebody was there during the alarm, but not in each of its windows.
+        said = self.trained.logits(verdicts.embeddings)[np.arange(len(verdicts)), verdicts.modes]
+        verdicts = verdicts[~verdicts.labels | (said > _CLEAR_LOGIT)]
+        guesses = _overruled(guess(recent), recent, verdicts)
+        self._anchor(recent[guesses.steady & (guesses.known | guesses.protected)])
         heads, checks, changed = current, dict[str, float](), []
         for mode in Mode:
             if found := self._adapt(mode, current.networks[mode], recent, guesses, verdicts, rng):
@@ -53,6 +61,13 @@ class Adapter:
                 changed.append(mode.label)
         judged = " and verdicts" if len(verdicts) else ""
         return Candidate(heads, checks, f"adapted {', '.join(changed)} to recent windows{judged}") if changed else None
+
+    def _anchor(self, steady: Recent) -> None:
+        """The newest windows are left out, since a drift may have begun in them."""
+        for zone in np.unique(steady.zones):
+            own = steady[steady.zones == zone]
+            old = own[own.windows <= np.quantile(own.windows[own.sensed], 0.4)]
+            self._anchors[zone] = Labelled(old.embeddings, old.modes, old.logits[:, Mode.FUSED] > 0)
 
     def _adapt(
         self, mode: Mode, head: Mlp, recent: Recent, guesses: Guesses, verdicts: Labelled, rng: Generator
@@ -65,7 +80,11 @@ class Adapter:
             return rng.permutation(np.flatnonzero(rows))[:most]
 
         inputs, readable = recent.embeddings[:, HEAD_INPUTS[mode]], _readable(mode, recent.modes)
-        said, known, protected = head.logits(inputs) > 0, readable & guesses.known, readable & guesses.protected
+        said, known, protected = (
+            head.logits(inputs) > 0,
+            (recent.modes == mode) & guesses.known,
+            readable & guesses.protected,
+        )
         fitted = (recent.windows // _STRETCH + recent.zones) % 3 != rng.integers(3)
         wrong = said != guesses.person
         picks = np.concatenate([some(known & fitted & wrong, _WRONG), some(known & fitted & ~wrong, _RIGHT)])
@@ -77,8 +96,11 @@ class Adapter:
         if not wrong[chosen].any() and not judged.errors(head).any():
             return None
         guard = cases(self._guard[self._guard.modes == mode])
+        anchors = Labelled.join(verdicts[:0], *self._anchors.values())
+        usual = cases(anchors[(anchors.modes == mode) & ~_alike(anchors.embeddings, verdicts[~verdicts.labels])[0]])
         remembered = [
-            guard.inputs[some(np.ones(len(guard.labels)), _GUARD)],
+            usual.inputs[some(np.abs(head.logits(usual.inputs)) < _NEAR_LOGIT, _GUARD)],
+            guard.inputs[some(np.abs(head.logits(guard.inputs)) < _NEAR_LOGIT, _GUARD)],
             inputs[some(protected & said, _PROTECTED)],
         ]
         labels = np.r_[guesses.person[chosen], judged.labels[told]]
@@ -89,11 +111,12 @@ class Adapter:
             self.trained.networks[mode],
             head,
             guard,
+            usual,
             judged,
             Cases(inputs[unfitted], guesses.person[unfitted]),
             recent.zones[unfitted],
             inputs[protected],
-            recent.zones[protected],
+            np.unique(np.c_[recent.zones, recent.windows // _STRETCH][protected], axis=0, return_inverse=True)[1],
         )
         for share in (1, 0.5, 0.25):
             candidate = head.moved(share * (goal.weights - head.weights))
@@ -109,13 +132,17 @@ def _readable(mode: Mode, modes: Array) -> Array:
 
 def _overruled(guesses: Guesses, recent: Recent, verdicts: Labelled) -> Guesses:
     """An operator outranks any guess: windows very like a judged one get neither a guess against it nor protection."""
+    near, person = _alike(recent.embeddings, verdicts)
+    known, protected = guesses.known & ~(near & (guesses.person != person)), guesses.protected & ~(near & ~person)
+    return replace(guesses, known=known, protected=protected)
+
+
+def _alike(embeddings: Array, verdicts: Labelled) -> tuple[Array, Array]:
+    """Whether each row is very like a judged window, and whether that one was a person."""
     if not len(verdicts):
-        return guesses
+        return np.zeros(len(embeddings), bool), np.zeros(len(embeddings), bool)
     own, judged = (
-        each / (np.linalg.norm(each, axis=1, keepdims=True) + 1e-9) for each in (recent.embeddings, verdicts.embeddings)
+        each / (np.linalg.norm(each, axis=1, keepdims=True) + 1e-9) for each in (embeddings, verdicts.embeddings)
     )
     likeness = own @ judged.T
-    near, person = likeness.max(axis=1) > _ALIKE, verdicts.labels[likeness.argmax(axis=1)]
-    return Guesses(
-        guesses.person, guesses.known & ~(near & (guesses.person != person)), guesses.protected & ~(near & ~person)
-    )
+    return likeness.max(axis=1) > _ALIKE, verdicts.labels[likeness.argmax(axis=1)]

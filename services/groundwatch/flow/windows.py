@@ -123,7 +123,9 @@ class FlowWindows:
         if sum(step.end_ns - step.start_ns for step in steps) < 0.45 * 2 * LOOKAHEAD_NS:
             return Report(window, Condition.GAP)
         shot = min(self._shots, key=lambda shot: abs(shot.time_ns - now_ns))
-        if _featureless(self._whole) and all(step.change.max() < _COVERED_CHANGE + 3 * step.change.mean() for step in steps):
+        if _featureless(self._whole) and all(
+            step.change.max() < _COVERED_CHANGE + 3 * step.change.mean() for step in steps
+        ):
             return Report(window, Condition.COVERED)
         if now_ns - self._changed_ns > _FROZEN_NS:
             return Report(window, Condition.FROZEN)

@@ -83,7 +83,9 @@ class Tracker:
             moved_px = descriptors.window_means(np.hypot(*flow)).ravel()
             self._last, self._moved_px = shot, moved_px - _RESTLESS * self._restless_px
             # This settles at the median, which passers-by do not move.
-            self._restless_px = np.maximum(self._restless_px * np.where(moved_px > self._restless_px, 1.1, 1 / 1.1), 0.02)
+            self._restless_px = np.maximum(
+                self._restless_px * np.where(moved_px > self._restless_px, 1.1, 1 / 1.1), 0.02
+            )
             self._learn(features)
             self._usual.learn(rows, (self._logits(features) > 0) & self._started, step_s)
         logits = self._logits(features)
