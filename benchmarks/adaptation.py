@@ -135,9 +135,7 @@ def main() -> None:
     old, others, had, lost = np.array(harms).T
     print(f"\nF1 lost on the old conditions after 200 cycles: mean {old.mean():.4f}, worst {old.max():.4f}")
     print(f"F1 lost in other zones when one drifts: mean {others.mean():.4f}, worst {others.max():.4f}")
-    print(
-        f"Visitors: {6 * len(had)}, of whom the frozen model finds {had.sum():.0f}; lost after 200 cycles: {lost.sum():.0f}"
-    )
+    print(f"Of {6 * len(had)} visitors the frozen model finds {had.sum():.0f}; 200 cycles lose {lost.sum():.0f}")
     print(f"A step: median {1000 * np.median(STEP_TIMES_S):.0f} ms, longest {1000 * max(STEP_TIMES_S):.0f} ms")
 
 

@@ -22,6 +22,7 @@ _CLIENT = [
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2000),
     ("grpc.dns_min_time_between_resolutions_ms", 2000),
+    ("grpc.use_local_subchannel_pool", 1),  # Or a new client would sit out the back-off of an old one.
     ("grpc.enable_retries", 0),  # An uplink keeps its own copy of each message.
 ]
 

@@ -12,7 +12,8 @@ WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from groundwatch.cli i
 
 def test_the_demo_alarms_without_pytorch_and_cleans_up_on_ctrl_c(stack, tmp_path):
     command = [sys.executable, "-c", WITHOUT_TORCH, "demo", "--json"]
-    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    # ONNX Runtime's telemetry would leave files in both places.
+    env = {"PATH": os.environ["PATH"], "TMPDIR": str(tmp_path), "HOME": str(tmp_path)}
     demo = subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=env, start_new_session=True
     )

@@ -72,7 +72,8 @@ def test_a_bad_message_ends_only_its_own_stream(up, good_stream, source, content
     with Client(up.address) as client, pytest.raises(grpc.RpcError) as caught:
         (client.send_samples if source.startswith("geo") else client.send_video)(source, [content])
     assert caught.value.code() == code and message in caught.value.details()
-    assert dict(caught.value.trailing_metadata())[wire.BAD_SEQUENCE] == "1"
+    # An unknown source may be known after a roll-out, so its message is not to be dropped.
+    assert dict(caught.value.trailing_metadata()).get(wire.BAD_SEQUENCE) == (None if code.name == "NOT_FOUND" else "1")
     assert good_stream().stored_until_ns == before.stored_until_ns + SECOND
 
 

@@ -20,6 +20,8 @@ from groundwatch.v1 import sensors_pb2_grpc
 from groundwatch.v1.sensors_pb2 import Ack, VideoChunk
 
 MAX_CHUNK_FRAMES = 256
+#: Cameras take turns of this many frames, so that one with a backlog holds up no other.
+_TURN_FRAMES = 16
 #: FFmpeg and OpenCV release the interpreter lock, so cameras run side by side. More threads only fight over it.
 _WORKERS = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 2))
 
@@ -39,7 +41,10 @@ class CameraStream(FrontEnd[VideoChunk]):
 
     async def push(self, chunk: VideoChunk, offset_ns: int) -> list[Report]:
         frames = [wire.to_frame(each, offset_ns) for each in chunk.frames]
-        return await asyncio.get_running_loop().run_in_executor(_WORKERS, self._windows.push, frames)
+        loop, reports = asyncio.get_running_loop(), []
+        for first in range(0, len(frames), _TURN_FRAMES):
+            reports += await loop.run_in_executor(_WORKERS, self._windows.push, frames[first : first + _TURN_FRAMES])
+        return reports
 
     def glimpse(self) -> Glimpse:
         return thumbnail(*self._windows.latest())
