@@ -40,14 +40,11 @@ def accuracy(model: LocalModel) -> None:
     rows = describe(summarise(found) | {"unscored_positive_windows": 0})
     table(["Unseen simulated sites", ""], [row for row in rows if "whole site" not in row[0]])
     # Many stays only graze a zone's edge, or are cut short by the recording.
-    whole = [
-        (each, first, last)
-        for each in found
-        for first, last in each.passes()
-        if each.windows[0] < first < last - 8 and last < each.windows[-1]
-    ]
-    hits = sum(bool(each.alarms_for(first, last)) for each, first, last in whole)
-    print(f"\nOf the passes that last over 4 s and lie wholly within a recording: {hits} of {len(whole)}")
+    passes = [(each, first, last) for each in found for first, last in each.passes() if last - first >= 8]
+    for reach_m in (15, 12):
+        near = [(e, a, b) for e, a, b in passes if e.geophone_m[(e.windows >= a) & (e.windows <= b)].min() <= reach_m]
+        hits = sum(bool(each.alarms_for(first, last)) for each, first, last in near)
+        print(f"Passes of 4 s or more that come within {reach_m} m: {hits} of {len(near)} found")
 
 
 def nuisance_scenes() -> Iterator[Scene]:

@@ -12,12 +12,13 @@ Change = Literal["start", "update", "end"]
 
 #: Each window adds its logit less `_DOUBT` to the evidence, but no more than `_MOST`, so that one loud
 #: second can never raise an alarm. It takes away no more than `_LEAST`.
-_DOUBT = 1.0
+#: A geophone by itself is doubted more, since vehicles can sound like a few steps.
+_DOUBT = {Mode.FUSED: 1.0, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.0}
 _MOST = 3.0
 _LEAST = -3.0
 _NEEDED: dict[Sensitivity, float] = {"high": 7.0, "normal": 12.0, "low": 20.0}
-#: An alarm ends after this many windows without a person.
-HOLD_WINDOWS = 8
+#: An alarm ends after this many windows without a person. Steps right beside a geophone can saturate it for 8.
+HOLD_WINDOWS = 12
 _UPDATE_WINDOWS = 10
 
 
@@ -61,7 +62,7 @@ class AlarmTracker:
             return changes + (self._extend(self.alarm, score) if logit > 0 else [])
         if self.evidence == 0:
             self.first_window, self.peak_logit = window, logit
-        self.evidence = max(0.0, self.evidence + min(max(logit - _DOUBT, _LEAST), _MOST))
+        self.evidence = max(0.0, self.evidence + min(max(logit - _DOUBT[score.mode], _LEAST), _MOST))
         self.peak_logit = max(self.peak_logit, logit)
         if self.evidence >= _NEEDED[sensitivity]:
             peak = probability(self.peak_logit)

@@ -132,7 +132,7 @@ def yard(seed: int, seconds: float, fps: float) -> Scene:
     mast_m = max(2.5, distance_m * log_uniform(rng, 0.08, 0.6))
     lens = Lens(distance_m, 0.0, mast_m, person_px * distance_m / 1.7, width, height, fps)
     zones = {}
-    roomy = rng.random() < (0.6 if person_px > 35 else 0.1)
+    roomy = rng.random() < (0.7 if person_px > 35 else 0.1)
     for i in range(4 if roomy else 12):
         tall = int(min(log_uniform(rng, 56, 104) if roomy else log_uniform(rng, 14, 52), height))
         wide = int(np.clip(tall * log_uniform(rng, 0.8, 2.6), 12, min(208 if roomy else 104, width)))
@@ -140,7 +140,7 @@ def yard(seed: int, seconds: float, fps: float) -> Scene:
         box = Box(int(rng.integers(width - wide + 1)), int(top), wide, tall)
         zones[f"zone{i + 1:02}"] = Zone(regions={"cam1": box})
     reach_m = width / 2 * distance_m / lens.focal_px
-    crowd = 0.02 if roadside else rng.choice((0.0, 0.12, 0.3, 0.6), p=(0.15, 0.35, 0.3, 0.2))
+    crowd = 0.02 if roadside else rng.choice((0.0, 0.12, 0.3), p=(0.2, 0.5, 0.3))
     traffic = 0.35 if roadside else _traffic(rng)
     cast = _cast(rng, seconds, reach_m, 2 * reach_m + 4, crowd, rng.choice((0.005, 0.05)), traffic, dawdlers=0.25)
     return Scene(seed, seconds, Weather.draw(rng), 0, {}, {"cam1": lens}, zones, cast, harsh=rng.random() < 0.4)

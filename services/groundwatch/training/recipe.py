@@ -30,10 +30,9 @@ class Stage:
 STAGES = {
     "seismic": Stage(Mode.SEISMIC, {"ground": 7000, "harsh": 16_000}, steps=20_000, batch=256),
     # On unknown ground loudness does not tell distance, so a geophone by itself alarms on any clear steps.
-    # Only ordinary ground has steps so close that they saturate the sensor.
-    "seismic-head": Stage(Mode.SEISMIC, {"ground": 4000, "harsh": 16_000}, steps=2000, batch=512, head_only=True),
-    "visual": Stage(Mode.VISUAL, {"yard": 2400, "field": 900}, steps=18_000, batch=128),
-    "fused": Stage(Mode.FUSED, {"field": 900}, steps=3000, batch=128),
+    "seismic-head": Stage(Mode.SEISMIC, {"harsh": 16_000}, steps=1500, batch=512, head_only=True),
+    "visual": Stage(Mode.VISUAL, {"yard": 2400, "field": 400}, steps=16_000, batch=128),
+    "fused": Stage(Mode.FUSED, {"field": 900}, steps=4000, batch=128),
 }
 #: Unseen scenes, for the guard set. They also keep a model that is tuned on one site from forgetting the rest.
 _HELD_OUT = {"harsh": 1000, "yard": 100, "field": 40}
