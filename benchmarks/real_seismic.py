@@ -69,8 +69,9 @@ def _ratio(trace: Trace) -> np.ndarray:
 
 
 def sta_lta(threshold: float, in_a_row: int, trace: Trace) -> list[tuple[float, float]]:
-    """An alarm is a run of triggers that are no more than 1.2 s apart."""
+    """An alarm is a run of triggers at a walking pace: 0.25 to 1.2 s apart."""
     onsets_s = np.reshape(trigger_onset(_ratio(trace), threshold, 1.0), (-1, 2))[:, 0] / trace.samples.rate_hz
+    onsets_s = onsets_s[np.diff(onsets_s, prepend=-1) > 0.25]
     runs = np.split(onsets_s, np.flatnonzero(np.diff(onsets_s) > 1.2) + 1)
     return [(run[0], run[-1]) for run in runs if len(run) >= in_a_row]
 

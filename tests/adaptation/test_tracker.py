@@ -24,19 +24,19 @@ def test_adapting_follows_a_change_from_red_to_grey_sooner_than_frozen():
     found = {}
     for adapting in (True, False):
         tracker = Tracker(adapting=adapting)
-        frames = [scene(n, (0, 0, 150) if n < 40 else (0, 0, 0)) for n in range(100)]
+        frames = [scene(n, (0, 0, 150) if n < 70 else (0, 0, 0)) for n in range(130)]
         found[adapting] = [overlap(tracker.mask(frame, n / 10), truth) for n, (frame, truth) in enumerate(frames)]
-    assert np.mean(found[False][30:40]) > 0.5 and np.mean(found[True][-20:]) > 0.5 > np.mean(found[False][-20:])
+    assert np.mean(found[False][60:70]) > 0.5 and np.mean(found[True][-20:]) > 0.5 > np.mean(found[False][-20:])
 
 
 def test_track_writes_a_video_and_a_mask_for_each_frame(tmp_path):
     with av.open(tmp_path / "in.mp4", "w") as container:
         stream = container.add_stream("libx264", 10, width=160, height=120)
-        for number in range(40):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(scene(number, (0, 0, 150))[0], "bgr24")))
+        for number in range(70):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(scene(number, (90, 60, 160))[0], "bgr24")))
         container.mux(stream.encode())
     groundwatch("track", "in.mp4", cwd=tmp_path)
     with av.open(tmp_path / "in-tracked/outlined.mp4") as container:
-        assert len(list(container.decode(video=0))) == 40
-    mask = cv2.imread(tmp_path / "in-tracked/masks/000039.png", cv2.IMREAD_GRAYSCALE) > 0
-    assert overlap(mask, scene(39, (0, 0, 0))[1]) > 0.5
+        assert len(list(container.decode(video=0))) == 70
+    mask = cv2.imread(tmp_path / "in-tracked/masks/000069.png", cv2.IMREAD_GRAYSCALE) > 0
+    assert overlap(mask, scene(69, (0, 0, 0))[1]) > 0.5

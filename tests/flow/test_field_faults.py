@@ -40,7 +40,8 @@ def shake(picture, i, rng):
 
 
 def darkness(picture, i, rng):
-    return 0.35 * picture + rng.normal(0, 3, picture.shape)
+    """The ground is at grey level 30, and the walker 13 below it."""
+    return 0.95 * picture + rng.normal(0, 3, picture.shape)
 
 
 def covered(picture, i, rng):

@@ -16,8 +16,6 @@ _WORKING_WIDTH = 320
 _MARGIN = 2
 #: With cells larger than this, in working pixels, a distant person could fall between them.
 _MAX_CELL_PX = 3.3
-#: A region that needs several tiles gets coarse ones as well, into which somebody close by fits whole.
-_COARSE_CELL_PX = 2 * _MAX_CELL_PX
 _MIN_CELL_PX = 0.75
 _BAND_MARGIN_PX = 24
 #: As a share of the width.
@@ -39,9 +37,8 @@ class Tiles:
         grids: list[Map] = []
         for zone_name, zone in zones.items():
             first = len(grids)
-            for largest_px in (_MAX_CELL_PX, _COARSE_CELL_PX):
-                if len(grids) != first + 1:
-                    grids += self._grids(zone.regions[name], zone.masks.get(name, []), camera, largest_px)
+            for largest_px in self._levels(zone.regions[name]):
+                grids += self._grids(zone.regions[name], zone.masks.get(name, []), camera, largest_px)
             self.of_zone[zone_name] = slice(first, len(grids))
         x, y, place_x, place_y, self.watched = np.stack(grids, axis=1).astype(np.float32)
         self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
@@ -58,6 +55,12 @@ class Tiles:
 
     def _cell_px(self, width: float, height: float) -> float:
         return max(width / self._inner_wh[0], height / self._inner_wh[1])
+
+    def _levels(self, region: Box) -> list[float]:
+        """A region that needs several tiles is covered at several sizes, for people far off and close by."""
+        if self._cell_px(region.width, region.height) <= _MAX_CELL_PX * self.scale:
+            return [_MAX_CELL_PX]
+        return [_MAX_CELL_PX / 2] * (self.scale > 1) + [_MAX_CELL_PX, 2 * _MAX_CELL_PX]
 
     def _grids(self, region: Box, masks: list[Box], camera: Camera, largest_px: float) -> Iterator[Map]:
         across = math.ceil(region.width / (self._inner_wh[0] * largest_px * self.scale))
