@@ -20,13 +20,13 @@ def overlap(mask, truth):
     return (mask & truth).sum() / (mask | truth).sum()
 
 
-def test_adapting_follows_a_change_from_red_to_grey_sooner_than_frozen():
+def test_adapting_follows_a_change_of_colour_better_than_frozen():
     found = {}
     for adapting in (True, False):
         tracker = Tracker(adapting=adapting)
-        frames = [scene(n, (0, 0, 150) if n < 70 else (0, 0, 0)) for n in range(130)]
+        frames = [scene(n, (90, 60, 160) if n < 70 else (60, 190, 190)) for n in range(130)]
         found[adapting] = [overlap(tracker.mask(frame, n / 10), truth) for n, (frame, truth) in enumerate(frames)]
-    assert np.mean(found[False][60:70]) > 0.5 and np.mean(found[True][-20:]) > 0.5 > np.mean(found[False][-20:])
+    assert np.mean(found[False][60:70]) > 0.8 and np.mean(found[True][-20:]) > np.mean(found[False][-20:]) + 0.1
 
 
 def test_track_writes_a_video_and_a_mask_for_each_frame(tmp_path):

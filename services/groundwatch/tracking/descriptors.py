@@ -72,6 +72,10 @@ class Usual:
         return np.sqrt(np.add.reduceat((rows - self._rows) ** 2, _STARTS, axis=1))
 
 
+def unusualness(compared: Array) -> Array:
+    return compared[:, -len(_STARTS) :].mean(axis=1)
+
+
 def _overlap(cells: Array) -> Array:
     """Averages over a window of two cells' width that is centred on each cell."""
     kernel = np.array([0.25, 0.5, 0.25], np.float32)

@@ -24,6 +24,7 @@ _MOVING_PX, _STILL_PX = 0.5, 0.1
 _RESTLESS = 3.0
 #: It learns from equal numbers of each class, though most of a frame is background.
 _SURE = 1.5
+_UNUSUAL = 1.2
 _PER_CLASS = 40
 _MEMORY = 80
 
@@ -86,7 +87,7 @@ class Tracker:
             self._restless_px = np.maximum(
                 self._restless_px * np.where(moved_px > self._restless_px, 1.1, 1 / 1.1), 0.02
             )
-            self._learn(features)
+            self._learn(features, cells_wh[::-1])
             self._usual.learn(rows, (self._logits(features) > 0) & self._started, step_s)
         logits = self._logits(features)
         return cv2.resize(logits.reshape(cells_wh[::-1]).astype(np.float32), (width, height)) > _SURE * self._started
@@ -94,15 +95,22 @@ class Tracker:
     def _logits(self, features: Array) -> Array:
         return self._classifier.logits(features) if self._started else self._moved_px - _MOVING_PX
 
-    def _learn(self, features: Array) -> None:
-        moving, still = np.flatnonzero(self._moved_px > _MOVING_PX), np.flatnonzero(self._moved_px < _STILL_PX)
+    def _learn(self, features: Array, shape: list[int]) -> None:
+        # Ground that has just been uncovered moves too, and the inside of a plain coat does not.
+        moves, unusual = self._moved_px > _MOVING_PX, descriptors.unusualness(features) > _UNUSUAL
+        beside = cv2.dilate(moves.reshape(shape).astype(np.uint8), np.ones((7, 7), np.uint8)).ravel() > 0
+        foreground = moves & unusual
+        moving, still = (
+            np.flatnonzero(foreground),
+            np.flatnonzero(np.where(beside, ~unusual, self._moved_px < _STILL_PX)),
+        )
         if min(len(moving), len(still)) < 6 or (self._started and not self._adapting):
             return
         said = self._logits(features) > 0
         # Background that is taken for foreground is rare among all background, and matters most.
         groups = (moving, still[said[still]], still[~said[still]])
         picks = np.concatenate([self._rng.permutation(rows)[:_PER_CLASS] for rows in groups])
-        labels = self._moved_px[picks] > _MOVING_PX
+        labels = foreground[picks]
         chosen = confident(features[picks], said[picks], labels)
         if self._started:
             if len(chosen):
