@@ -13,7 +13,7 @@ Change = Literal["start", "update", "end"]
 #: Each window adds its logit less `_DOUBT` to the evidence, but no more than `_MOST`, so that one loud
 #: second can never raise an alarm. It takes away no more than `_LEAST`.
 #: A geophone by itself is doubted more, since vehicles can sound like a few steps.
-_DOUBT = {Mode.FUSED: 1.0, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.0}
+_DOUBT = {Mode.FUSED: 1.5, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.0}
 _MOST = 3.0
 _LEAST = -3.0
 _NEEDED: dict[Sensitivity, float] = {"high": 7.0, "normal": 12.0, "low": 20.0}
