@@ -1,5 +1,6 @@
 """Reads a YAML file that a person typed into a pydantic model, with errors that name the place."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,11 @@ from groundwatch.errors import BadInput, OverLimit
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 16
-_LIKE_SPACES = {"tabs": b"\t", "no-break spaces": "\N{NO-BREAK SPACE}".encode()}
+_HINTS = {
+    b"\t": "type plain spaces in place of tabs",
+    "\N{NO-BREAK SPACE}".encode(): "type plain spaces in place of no-break spaces",
+    rb": [^\s\"']*\$\{": "put quotes around a value that holds ${NAME}",
+}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -24,7 +29,7 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         near = b"".join(text.splitlines()[max(line - 2, 0) : line])
-        hint = "".join(f"; type plain spaces in place of {name}" for name, mark in _LIKE_SPACES.items() if mark in near)
+        hint = "".join(f"; {advice}" for mark, advice in _HINTS.items() if re.search(mark, near))
         raise BadInput(f"{path}, line {line}: {error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise BadInput(f"{path}: not a YAML file in UTF-8 or UTF-16") from error

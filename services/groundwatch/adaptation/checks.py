@@ -8,15 +8,15 @@ from groundwatch.perturbation.mlp import Array, Mlp
 
 #: Against the trained model, not the last version, so that small losses cannot add up.
 MAX_GUARD_LOSS = 0.006
-MAX_USUAL_LOSS = 0.01
+MAX_USUAL_LOSS = 0.005
 #: The distance from the trained weights, as a share of their length.
 MAX_DRIFT = 0.25
-#: The share of their evidence that people who are sensed by one modality alone must keep.
+#: The share of their evidence that visits must keep.
 _PROTECTED_SHARE = 0.9
 _ZONE_SLACK = 0.01
-_EVIDENCE_CAP = 4.0
-#: For a visit: from well under what any alarm needs to twice what a normal one does.
-_EVIDENCE_RANGE = (16.0, 48.0)
+#: A window's evidence, counted as for alarms. A visit's counts from half to twice what a normal alarm needs.
+_DOUBT, _MOST = 1.5, 3.0
+_EVIDENCE_RANGE = (6.0, 24.0)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Checks:
 
     def measure(self, candidate: Mlp) -> dict[str, float]:
         worsening = self.unfitted.errors(candidate).astype(float) - self.unfitted.errors(self.current)
-        evidence = [np.clip(each.logits(self.protected), 0, _EVIDENCE_CAP) for each in (candidate, self.trained)]
+        evidence = [np.clip(each.logits(self.protected) - _DOUBT, 0, _MOST) for each in (candidate, self.trained)]
         kept, had = (np.clip(np.bincount(self.protected_visits, each, 1), *_EVIDENCE_RANGE) for each in evidence)
         per_zone = np.bincount(self.unfitted_zones, worsening, 1) / np.maximum(
             np.bincount(self.unfitted_zones, minlength=1), 1

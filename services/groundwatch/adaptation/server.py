@@ -53,7 +53,9 @@ class AdaptationService(adaptation_pb2_grpc.AdaptationServiceServicer):
 
     async def InstallModel(self, request: pb.InstallModelRequest, context: Context) -> pb.Models:
         async with errors_as_status(context):
-            read_guard((await asyncio.to_thread(LocalModel.tried, request.onnx, "the model", self._preset)).metadata)
+            read_guard(
+                (await asyncio.to_thread(LocalModel.tried, request.onnx, "the file to install", self._preset)).metadata
+            )
             await self._registry.install(request.onnx, request.reason[:200] or "installed")
             return await self._registry.models()
 

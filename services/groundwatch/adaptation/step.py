@@ -85,6 +85,7 @@ class Adapter:
             (recent.modes == mode) & guesses.known,
             readable & guesses.protected,
         )
+        protected |= known & guesses.person
         fitted = (recent.windows // _STRETCH + recent.zones) % 3 != rng.integers(3)
         wrong = said != guesses.person
         picks = np.concatenate([some(known & fitted & wrong, _WRONG), some(known & fitted & ~wrong, _RIGHT)])

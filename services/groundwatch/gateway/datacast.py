@@ -1,6 +1,7 @@
 """Receives Raspberry Shake's UDP datacast: packets such as `{'EHZ', 1582315130.292, 14168, 14927, ...}`."""
 
 import asyncio
+import errno
 import re
 import socket
 from collections import Counter, deque
@@ -75,7 +76,8 @@ async def read_shake(url: str, channel: str | None, ports: Ports) -> AsyncGenera
         senders = {str(each[4][0]) for each in found}
         port = await ports.get("127.0.0.1" if all(map(is_loopback, senders)) else "0.0.0.0", number)
     except OSError as error:
-        raise Unavailable(f"cannot listen for it on UDP port {number}: {error.strerror}") from error
+        hint = "; stop any `groundwatch up` or gateway that reads it" * (error.errno == errno.EADDRINUSE)
+        raise Unavailable(f"cannot listen for it on UDP port {number}: {error.strerror}{hint}") from error
     rate, others = _Rate(), set()
     with port.inbox(senders) as inbox, suppress(TimeoutError):
         while True:

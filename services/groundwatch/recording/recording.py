@@ -23,7 +23,9 @@ class Recording:
         site = load_site(site_path)
         files = {name: _open(site_path.parent / each.file, each) for name, each in site.sources.items() if each.file}
         if not files:
-            raise BadInput(f"{site_path}: no source has a `file`, so this is not a recording")
+            raise BadInput(
+                f"{site_path}: no source has a `file`, so this is not a recording; `up --record DIR` makes one"
+            )
         return cls(site, files)
 
     @classmethod

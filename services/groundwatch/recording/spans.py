@@ -38,7 +38,9 @@ def read_spans(path: Path, recording: Recording) -> Spans:
     for line, cells in table.rows():
         name = zones[0] if zone is None else cells[zone]
         if name not in recording.site.zones:
-            raise table.error(line, f"the site has no zone called {name!r}")
+            raise table.error(
+                line, f"the site has no zone called {name!r}; it has {', '.join(zones[:5])}{', ...' * (len(zones) > 5)}"
+            )
         kind = "" if label is None else cells[label].lower()
         if kind not in _PEOPLE | _NOBODY:
             raise table.error(line, f"the label {kind!r} should be 'person' or 'nobody'")
