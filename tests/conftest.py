@@ -55,7 +55,7 @@ def triton(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def recording(tmp_path_factory):
-    """40 s of two zones and two cameras, with one walker."""
+    """50 s of two zones and two cameras, with one walker."""
     folder = tmp_path_factory.mktemp("recording")
-    write_recording(scenes.walk_past(geophones=2, cameras=2), folder)
+    write_recording(scenes.walk_past(seconds=50, geophones=2, cameras=2, fps=6), folder)
     return folder

@@ -20,7 +20,7 @@ def test_a_recording(recording):
     lines = detect(recording, "--windows")
     alarm = next(line for line in at_20_s(lines) if line["zone"] == "zone01")
     assert alarm["mode"] == "fused" and alarm["score"] > 0.9 and alarm["start_utc"].startswith("2025-01-01T00:00:")
-    assert sum(line["type"] == "window" for line in lines) in range(150, 161)
+    assert sum(line["type"] == "window" for line in lines) in range(190, 201)
 
 
 def test_single_files(recording):

@@ -25,8 +25,8 @@ _PERTURB = partial(perturb, margin=2.0, damping=0.5, rounds=2)
 _WRONG, _RIGHT, _VERDICTS, _GUARD, _PROTECTED = 64, 64, 48, 96, 32
 #: Recent windows are split into stretches of this many, so that unfitted ones are not neighbours of fitted ones.
 _STRETCH = 60
-#: A verdict also lifts the protection of windows which are this much like the false alarm.
-_ALIKE = 0.95
+#: A false alarm also lifts the protection of visits in which this share of the windows is this much like it.
+_ALIKE_SHARE, _ALIKE = 0.5, 0.95
 _CLEAR_LOGIT = 1.0
 #: Only windows this close to the boundary need holding.
 _NEAR_LOGIT = 4.0
@@ -117,7 +117,7 @@ class Adapter:
             Cases(inputs[unfitted], guesses.person[unfitted]),
             recent.zones[unfitted],
             inputs[protected],
-            np.unique(np.c_[recent.zones, recent.windows // _STRETCH][protected], axis=0, return_inverse=True)[1],
+            _visits(recent)[protected],
         )
         for share in (1, 0.5, 0.25):
             candidate = head.moved(share * (goal.weights - head.weights))
@@ -132,10 +132,17 @@ def _readable(mode: Mode, modes: Array) -> Array:
 
 
 def _overruled(guesses: Guesses, recent: Recent, verdicts: Labelled) -> Guesses:
-    """An operator outranks any guess: windows very like a judged one get neither a guess against it nor protection."""
+    """An operator outranks any guess: what is very like a judged alarm gets no guess against it, and no protection."""
     near, person = _alike(recent.embeddings, verdicts)
-    known, protected = guesses.known & ~(near & (guesses.person != person)), guesses.protected & ~(near & ~person)
-    return replace(guesses, known=known, protected=protected)
+    visits, positive = _visits(recent), guesses.person | guesses.protected
+    dismissed = (np.bincount(visits, positive & near & ~person) > _ALIKE_SHARE * np.bincount(visits, positive))[visits]
+    against = np.where(guesses.person, dismissed | (near & ~person), near & person)
+    return replace(guesses, known=guesses.known & ~against, protected=guesses.protected & ~dismissed)
+
+
+def _visits(recent: Recent) -> Array:
+    """A number for each stretch in each zone."""
+    return np.unique(recent.windows // _STRETCH * (recent.zones.max() + 1) + recent.zones, return_inverse=True)[1]
 
 
 def _alike(embeddings: Array, verdicts: Labelled) -> tuple[Array, Array]:

@@ -28,9 +28,7 @@ class Labels:
         if (folder / "labels.csv").exists():
             return cls(recording.site, read_spans(folder / "labels.csv", recording), tracks)
         if not track_files:
-            raise BadInput(
-                f"{folder}: found no labels.csv, tracks.csv or GPX file; labels need zone,start_s,end_s"
-            )
+            raise BadInput(f"{folder}: found no labels.csv, tracks.csv or GPX file; labels need zone,start_s,end_s")
         for name, zone in recording.site.zones.items():
             if not zone.geophone or not recording.site.geophones[zone.geophone].position:
                 raise BadInput(
