@@ -39,7 +39,8 @@ def enlarged(recording: Recording, copies: int, seconds: float) -> Recording:
                 key = "time_ns" if isinstance(each, Frame) else "start_ns"
                 if (at_ns := turn * period_ns + getattr(each, key)) >= seconds * SECOND_NS:
                     return
-                yield replace(each, **{key: start_ns + at_ns})
+                moved = replace(each, **{key: start_ns + at_ns})
+                yield moved if key == "time_ns" else moved.cut(0, round((seconds - at_ns / SECOND_NS) * each.rate_hz))
 
     def copied(items: dict, change=lambda each, n: each) -> dict:
         return {f"{name}-{n}": change(each, n) for n in range(copies) for name, each in items.items()}
@@ -64,7 +65,7 @@ class Measured:
     cpu: float
     generator_cpu: float
     delays_s: np.ndarray
-    #: Resident megabytes, once a second: of the services, and of the processes that they started.
+    #: Resident megabytes, once a second: of the services, and of Redis.
     memory: np.ndarray
     windows: int
     #: Late, dropped or lost.
@@ -98,7 +99,8 @@ async def _measure(recording: Recording, up: Service, others: list[Server], spee
         while True:
             resident = [each.memory_info().rss / 1e6 for each in processes]
             spent = sum(sum(each.cpu_times()[:4]) for each in processes)
-            readings.append((time.monotonic(), spent, time.process_time(), resident[0], sum(resident[1:])))
+            redis = sum(size for size, each in zip(resident, processes, strict=True) if "redis" in each.name())
+            readings.append((time.monotonic(), spent, time.process_time(), sum(resident) - redis, redis))
             await asyncio.sleep(1)
 
     for name in recording.files:  # Reads the files before the clock starts.

@@ -53,10 +53,13 @@ def run(path: Path, folder: Path) -> Iterator[tuple[str, str]]:
     ):
         services, start_ns = psutil.Process(up.process.pid), START_NS
 
+        def spent() -> float:
+            return sum(sum(each.cpu_times()[:2]) for each in (services, *services.children()))
+
         def cost(send, source: str, chunks: list, seconds: float) -> str:
-            before = sum(services.cpu_times()[:2])
+            before = spent()
             send(source, chunks)
-            return f"{1000 * (sum(services.cpu_times()[:2]) - before) / seconds:.1f} ms of CPU a second"
+            return f"{1000 * (spent() - before) / seconds:.1f} ms of CPU a second"
 
         for number, (name, frames) in enumerate(videos.items(), 1):
             timed = [replace(each, time_ns=start_ns + i * SECOND_NS // _FPS) for i, each in enumerate(frames)]

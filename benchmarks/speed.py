@@ -64,7 +64,8 @@ def ten_sites(path: Path, folder: Path) -> Rows:
 
 
 def six_hours(path: Path, folder: Path) -> Rows:
-    memory = soak(Recording.open(path), folder / "soak", 6).memory
+    groundwatch("simulate", folder / "small", "--geophones", 4, "--cameras", 1, "--fps", 4, "--people", 2)
+    memory = soak(Recording.open(folder / "small"), folder / "soak", 6).memory
     for name, column in zip(("the services", "Redis"), memory.T, strict=True):
         yield (
             f"Megabytes of {name}, by sixths of six site-hours",

@@ -1,9 +1,6 @@
 """The flow service's gRPC face."""
 
-import asyncio
-import os
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 
@@ -11,10 +8,10 @@ from groundwatch import wire
 from groundwatch.errors import BadInput, OverLimit
 from groundwatch.flow.thumbnail import thumbnail
 from groundwatch.flow.windows import FlowWindows
+from groundwatch.flow.workers import Remote, Workers
 from groundwatch.serving.ingest import FrontEnd, Ingest, Span
 from groundwatch.serving.process import Process
 from groundwatch.signals import Report
-from groundwatch.site import Site
 from groundwatch.store.sources import Glimpse
 from groundwatch.v1 import sensors_pb2_grpc
 from groundwatch.v1.sensors_pb2 import Ack, VideoChunk
@@ -22,13 +19,11 @@ from groundwatch.v1.sensors_pb2 import Ack, VideoChunk
 MAX_CHUNK_FRAMES = 256
 #: Cameras take turns of this many frames, so that one with a backlog holds up no other.
 _TURN_FRAMES = 16
-#: FFmpeg and OpenCV release the interpreter lock, so cameras run side by side. More threads only fight over it.
-_WORKERS = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 2))
 
 
 class CameraStream(FrontEnd[VideoChunk]):
-    def __init__(self, site: Site, name: str) -> None:
-        self._windows = FlowWindows(name, site.cameras[name], site.zones_of(name), site.preset)
+    def __init__(self, windows: Remote) -> None:
+        self._windows = windows
 
     def span(self, chunk: VideoChunk) -> Span:
         if not chunk.frames:
@@ -41,22 +36,25 @@ class CameraStream(FrontEnd[VideoChunk]):
 
     async def push(self, chunk: VideoChunk, offset_ns: int) -> list[Report]:
         frames = [wire.to_frame(each, offset_ns) for each in chunk.frames]
-        loop, reports = asyncio.get_running_loop(), []
+        reports = []
         for first in range(0, len(frames), _TURN_FRAMES):
-            reports += await loop.run_in_executor(_WORKERS, self._windows.push, frames[first : first + _TURN_FRAMES])
+            reports += await self._windows.call(FlowWindows.push, frames[first : first + _TURN_FRAMES])
         return reports
 
-    def glimpse(self) -> Glimpse:
-        return thumbnail(*self._windows.latest())
+    async def glimpse(self) -> Glimpse:
+        return await self._windows.call(thumbnail)
 
-    def finish(self) -> list[Report]:
-        return self._windows.finish()
+    async def finish(self) -> list[Report]:
+        return await self._windows.call(FlowWindows.finish)
+
+    def close(self) -> None:
+        self._windows.close()
 
 
 class FlowService(sensors_pb2_grpc.FlowServiceServicer):
-    def __init__(self, process: Process) -> None:
-        site = process.site
-        self._ingest = Ingest[VideoChunk](process, "camera", site.cameras, lambda name: CameraStream(site, name))
+    def __init__(self, process: Process, workers: Workers) -> None:
+        cameras = process.site.cameras
+        self._ingest = Ingest[VideoChunk](process, "camera", cameras, lambda name: CameraStream(workers.open(name)))
 
     async def StreamVideo(
         self, chunks: AsyncIterator[VideoChunk], context: grpc.aio.ServicerContext
@@ -66,5 +64,9 @@ class FlowService(sensors_pb2_grpc.FlowServiceServicer):
 
 
 async def install(process: Process) -> None:
-    service = FlowService(process)
+    workers = Workers(process.site)
+    process.cleanup.callback(workers.close)
+    await workers.check()
+    process.add_job(workers.check, every_s=2)
+    service = FlowService(process, workers)
     process.add_service("FlowService", sensors_pb2_grpc.add_FlowServiceServicer_to_server, service)

@@ -2,14 +2,15 @@
 
 import cv2
 
-from groundwatch.flow.motion import Map
-from groundwatch.pictures import Gray, shrink, to_jpeg
+from groundwatch.flow.windows import FlowWindows
+from groundwatch.pictures import shrink, to_jpeg
 from groundwatch.store.sources import Glimpse
 
 _WIDEST = 800
 
 
-def thumbnail(time_ns: int, gray: Gray, moved: Map) -> Glimpse:
+def thumbnail(windows: FlowWindows) -> Glimpse:
+    time_ns, gray, moved = windows.latest()
     height, width = gray.shape
     factor = -(-width // _WIDEST)
     picture = gray if factor == 1 else shrink(gray, (width // factor, max(1, height // factor)))

@@ -40,7 +40,7 @@ class GeophoneStream(FrontEnd[SampleChunk]):
             return await asyncio.to_thread(self._push, chunk, offset_ns)
         return self._push(chunk, offset_ns)
 
-    def glimpse(self) -> Glimpse:
+    async def glimpse(self) -> Glimpse:
         return self._envelope.take()
 
     def _push(self, chunk: SampleChunk, offset_ns: int) -> list[Report]:

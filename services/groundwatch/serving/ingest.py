@@ -58,11 +58,14 @@ class FrontEnd(ABC, Generic[Chunk]):
     async def push(self, chunk: Chunk, offset_ns: int) -> list[Report]: ...
 
     @abstractmethod
-    def glimpse(self) -> Glimpse:
+    async def glimpse(self) -> Glimpse:
         """What the source has sensed since the last call, for people to look at."""
 
-    def finish(self) -> list[Report]:
+    async def finish(self) -> list[Report]:
         return []
+
+    def close(self) -> None:
+        return None
 
 
 class Ingest(Generic[Chunk]):
@@ -90,11 +93,12 @@ class Ingest(Generic[Chunk]):
                         MESSAGES.labels(self.kind, "refused").inc()
                         context.set_trailing_metadata([(BAD_SEQUENCE, str(chunk.sequence))])
                         raise
-                if stream and (reports := stream.front_end.finish()):
+                if stream and (reports := await stream.front_end.finish()):
                     yield await stream.store(reports)
             finally:
                 if stream:
                     self._count(stream.source, -1)
+                    stream.front_end.close()
 
     async def _call_in(self) -> None:
         if calls := list(self.calls):
@@ -177,7 +181,7 @@ class _Stream(Generic[Chunk]):
             if abs(ack.stored_until_ns - self._called_in_ns) >= SECOND_NS:
                 self._called_in_ns = ack.stored_until_ns
                 pulse = Pulse(reports[-1].condition, self._behind_ns / SECOND_NS, time.time_ns())
-                self._calls.append((self.source, pulse, self.front_end.glimpse()))
+                self._calls.append((self.source, pulse, await self.front_end.glimpse()))
         while len(self._entries) > 1 and self._entries[1][1] <= ack.stored_until_ns - _WARM_UP_NS:
             self._entries.popleft()
         ack.resume_sequence = self._entries[0][0] if self._entries else ack.sequence + 1
