@@ -10,8 +10,10 @@ setup: .venv/.setup
 demo: setup
 	@exec $(BIN)/groundwatch demo
 
-test: dev triton programs lint
-	$(BIN)/pytest --numprocesses 4 --dist loadfile
+# Many tests wait on real time, so there are more workers than a small machine has cores.
+test: setup
+	$(MAKE) --jobs 3 lint triton programs
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # The real servers and tools that the tests run against.
 programs: setup

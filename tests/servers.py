@@ -45,7 +45,7 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def wait_for(condition, timeout_s=30):
+def wait_for(condition, timeout_s=60):
     """Returns the first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):

@@ -11,7 +11,7 @@ from updates import churn
 @pytest.mark.timeout(400)
 def test_faults_and_model_changes_lose_no_window_and_no_alarm(stack, tmp_path):
     recording = tmp_path / "recording"
-    write_recording(scenes.walk_past(seconds=90, geophones=4, fps=4, rate_hz=100, at_s=10), recording)
+    write_recording(scenes.walk_past(seconds=110, geophones=4, fps=4, rate_hz=100, at_s=10), recording)
     cluster = Cluster(stack, tmp_path, recording / "site.yaml", ("seismic", "flow", "fusion"))
     gateway = cluster.replay(recording)
     for name, fault in (("seismic", "killed"), ("fusion", "paused"), ("flow", "cut off"), ("redis", "killed")):

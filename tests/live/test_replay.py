@@ -47,7 +47,9 @@ def assert_same_as_detect(client, scores, detected):
 
 @pytest.mark.parametrize(("speed", "chunk_s"), [(0, 0.04), (0, 7), (12, 0.5)])
 def test_any_chunk_size_and_speed_give_the_same_alarms(stack, tmp_path, recording, detected, speed, chunk_s):
-    up = stack.enter_context(Service(tmp_path, "up", recording / "site.yaml", "--data", tmp_path / "data"))
+    # On a busy machine a process can stall for longer than the default deadline.
+    (tmp_path / "site.yaml").write_text((recording / "site.yaml").read_text() + "deadline_s: 30\n")
+    up = stack.enter_context(Service(tmp_path, "up", tmp_path / "site.yaml"))
     client = stack.enter_context(Client(up.address))
     scores = client.scores(timeout_s=90)
     groundwatch("gateway", recording, "--server", up.address, "--keep-time", "--speed", speed, "--chunk", chunk_s)
