@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 #: About half a core's worth.
 _PIXELS_PER_WORKER = 16 * 640 * 360
+#: A replica cannot know its share of a large site's cameras.
+_MOST_WORKERS = 8
 #: In a worker: the state of each stream that it serves.
 _streams: dict[int, FlowWindows] = {}
 
@@ -42,7 +44,7 @@ class Remote:
 class Workers:
     def __init__(self, site: Site) -> None:
         pixels = sum(camera.width * camera.height for camera in site.cameras.values())
-        wanted = min(-(-pixels // _PIXELS_PER_WORKER), os.cpu_count() or 1)
+        wanted = min(-(-pixels // _PIXELS_PER_WORKER), os.cpu_count() or 1, _MOST_WORKERS)
         self._site, self._turns = site, count()
         self._all = [ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin) for _ in range(wanted)]
 
