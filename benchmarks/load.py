@@ -20,7 +20,7 @@ from groundwatch.gateway.replay import replay, shift_to_now
 from groundwatch.grid import LOOKAHEAD_NS, SECOND_NS
 from groundwatch.recording.recording import Recording
 from groundwatch.signals import Frame
-from groundwatch.site import Site, save_site
+from groundwatch.site import Retention, Site, save_site
 from groundwatch.v1.events_pb2 import WatchScoresRequest
 from groundwatch.v1.events_pb2_grpc import EventServiceStub
 from servers import Server, Service, Triton
@@ -118,4 +118,7 @@ async def _measure(recording: Recording, up: Service, others: list[Server], spee
 
 
 def soak(recording: Recording, folder: Path, hours: float) -> Measured:
-    return under_load(enlarged(recording, 1, hours * 3600), folder, math.inf)
+    """Evidence gets little room, so that it reaches its limit early and hides no leak."""
+    long = enlarged(recording, 1, hours * 3600)
+    site = long.site.model_copy(update={"evidence": Retention(megabytes=2)})
+    return under_load(replace(long, site=site), folder, math.inf)
