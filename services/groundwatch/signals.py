@@ -12,6 +12,8 @@ from groundwatch.grid import SECOND_NS
 
 Features = NDArray[np.uint8]
 Encoding = Literal["h264", "h265", "jpeg", "gray"]
+#: FFmpeg's name for each encoding that needs decoding.
+CODECS: dict[Encoding, str] = {"h264": "h264", "h265": "hevc", "jpeg": "mjpeg"}
 
 MIN_RATE_HZ = 50.0
 MAX_RATE_HZ = 20_000.0

@@ -184,8 +184,13 @@ class Site(Section):
         return {name: zone for name, zone in self.zones.items() if source in zone.sources}
 
 
+def site_path(path: Path) -> Path:
+    """`path` is a site file, or a folder that holds `site.yaml`."""
+    return path / "site.yaml" if path.is_dir() else path
+
+
 def load_site(path: Path) -> Site:
-    return read_yaml(path, Site)
+    return read_yaml(site_path(path), Site)
 
 
 def save_site(site: Site, path: Path) -> None:

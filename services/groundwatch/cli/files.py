@@ -69,7 +69,7 @@ def check(
     from groundwatch.recording.recording import Recording
     from groundwatch.site import load_site
 
-    site = load_site(site_file / "site.yaml" if site_file.is_dir() else site_file)
+    site = load_site(site_file)
     if any(source.file for source in site.sources.values()):
         Recording.open(site_file)
     counts = {

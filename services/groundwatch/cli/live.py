@@ -56,9 +56,9 @@ def up(
     from groundwatch.cli.running import run
     from groundwatch.security.secrets import Secrets
     from groundwatch.settings import Settings
-    from groundwatch.site import load_site
+    from groundwatch.site import load_site, site_path
 
-    site_file = site_file / "site.yaml" if site_file.is_dir() else site_file
+    site_file = site_path(site_file)
     site = load_site(site_file)
     sources = site.live_sources if gateway else []
     if record and not sources:
@@ -133,7 +133,7 @@ def gateway(
     from groundwatch.security.secrets import Credential
     from groundwatch.site import load_site
 
-    site = load_site(site_file / "site.yaml" if site_file.is_dir() else site_file)
+    site = load_site(site_file)
     sources = site.live_sources or [name for name, source in site.sources.items() if source.file]
     if not sources:
         raise BadInput(f"{site_file}: no source has a `url` to read or a `file` to replay")

@@ -9,9 +9,8 @@ import numpy as np
 from groundwatch.errors import BadInput, OverLimit
 from groundwatch.grid import SECOND_NS
 from groundwatch.pictures import Gray, luma
-from groundwatch.signals import MAX_FRAME_PIXELS, Encoding, Frame
+from groundwatch.signals import CODECS, MAX_FRAME_PIXELS, Encoding, Frame
 
-_CODECS = {"h264": "h264", "h265": "hevc", "jpeg": "mjpeg"}
 _NANOSECOND = Fraction(1, SECOND_NS)
 
 
@@ -38,7 +37,7 @@ class Decoder:
         if frame.encoding != self._encoding:
             if not frame.keyframe:
                 return []
-            codec = av.CodecContext.create(_CODECS[frame.encoding], "r")
+            codec = av.CodecContext.create(CODECS[frame.encoding], "r")
             assert isinstance(codec, av.VideoCodecContext)
             codec.thread_count = 1
             codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}

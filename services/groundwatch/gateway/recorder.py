@@ -14,7 +14,7 @@ import pymseed
 from groundwatch.errors import BadInput
 from groundwatch.gateway.rtsp import Footage
 from groundwatch.grid import SECOND_NS, to_datetime
-from groundwatch.signals import Samples
+from groundwatch.signals import CODECS, Samples
 from groundwatch.site import Alerts, Site, save_site
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class _Video:
             first.encoding,
         )
         self._container = av.open(f"file:{self.path}", "w", container_options={"flush_packets": "1"})
-        codec = {"h264": "h264", "h265": "hevc", "jpeg": "mjpeg"}[first.encoding]
+        codec = CODECS[first.encoding]
         self._stream = self._container.add_mux_stream(codec, width=footage.size_wh[0], height=footage.size_wh[1])
         self._stream.time_base = _TICK
         self._last_dts = -1

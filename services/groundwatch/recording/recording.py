@@ -8,7 +8,7 @@ from typing import Any
 from groundwatch.errors import BadInput
 from groundwatch.grid import SECOND_NS, WINDOW_NS, to_ns, to_text
 from groundwatch.recording.source_file import SourceFile
-from groundwatch.site import Box, Camera, Geophone, Site, Zone, load_site
+from groundwatch.site import Box, Camera, Geophone, Site, Zone, load_site, site_path
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,11 @@ class Recording:
     @classmethod
     def open(cls, path: Path) -> "Recording":
         """`path` is the folder, or the site file in it."""
-        site_path = path / "site.yaml" if path.is_dir() else path
-        site = load_site(site_path)
-        files = {name: _open(site_path.parent / each.file, each) for name, each in site.sources.items() if each.file}
+        path = site_path(path)
+        site = load_site(path)
+        files = {name: _open(path.parent / each.file, each) for name, each in site.sources.items() if each.file}
         if not files:
-            raise BadInput(
-                f"{site_path}: no source has a `file`, so this is not a recording; `up --record DIR` makes one"
-            )
+            raise BadInput(f"{path}: no source has a `file`, so this is not a recording; `up --record DIR` makes one")
         return cls(site, files)
 
     @classmethod

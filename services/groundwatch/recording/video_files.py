@@ -13,9 +13,9 @@ from groundwatch.grid import SECOND_NS, SLOT_NS
 from groundwatch.pictures import luma
 from groundwatch.recording.source_file import SourceFile
 from groundwatch.recording.table import instant_ns
-from groundwatch.signals import Encoding, Frame
+from groundwatch.signals import CODECS, Encoding, Frame
 
-_ENCODINGS: dict[str, Encoding] = {"h264": "h264", "hevc": "h265", "mjpeg": "jpeg"}
+_ENCODINGS: dict[str, Encoding] = {codec: encoding for encoding, codec in CODECS.items()}
 #: These containers do not keep display times, so only a decoder can put the frames in order.
 _UNTIMED = {"avi", "h264", "hevc"}
 
