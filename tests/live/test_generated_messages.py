@@ -1,4 +1,4 @@
-"""Ten thousand generated messages, each with something wrong in it."""
+"""Generated messages with odd values in them, of which at least ten thousand must be refused."""
 
 import random
 from collections import Counter
@@ -75,7 +75,7 @@ def test_they_crash_nothing(stack, tmp_path, recording):
     rng, codes = random.Random(0), Counter()
 
     def send(channel):
-        for path, messages in (generate(rng) for _ in range(10_000)):
+        for path, messages in (generate(rng) for _ in range(16_000)):
             call = channel.stream_stream(path)(iter(messages))
             with suppress(grpc.RpcError):
                 list(call)
@@ -84,6 +84,7 @@ def test_they_crash_nothing(stack, tmp_path, recording):
     with grpc.insecure_channel(up.address) as channel:
         send(channel)
     assert "Traceback" not in up.log.read_text()
+    assert codes.total() - codes["OK"] >= 10_000
     assert set(codes) == {"OK", "INVALID_ARGUMENT", "NOT_FOUND", "RESOURCE_EXHAUSTED"}, codes
     with Client(up.address) as client:
         client.set_arming("zone01", None)
