@@ -3,6 +3,8 @@
 import json
 import signal
 import socket
+import subprocess
+import sys
 import time
 import urllib.request
 
@@ -97,6 +99,23 @@ def test_from_sensors_to_mqtt_through_a_stall_and_a_restart(stack, tmp_path, har
         for line in groundwatch("detect", tmp_path / "saved", "--json", "--windows").stdout.splitlines()
     ]
     assert {each["zone"] for each in found if each["mode"] == "fused" and each["score"] > 0.9} == {"a", "b"}
+
+
+READ_AND_EXIT = """
+import asyncio, atexit, sys, threading
+from groundwatch.gateway.rtsp import read_camera
+
+async def read():
+    await anext(read_camera(sys.argv[1], 0))
+
+atexit.register(lambda: print(threading.active_count()))
+asyncio.run(read())
+"""
+
+
+def test_no_reader_is_left_inside_ffmpeg_when_python_ends(hardware):
+    command = [sys.executable, "-c", READ_AND_EXIT, hardware[1].url]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "1\n"
 
 
 def test_a_probe_says_what_is_wrong_with_each_source(stack, tmp_path, hardware):

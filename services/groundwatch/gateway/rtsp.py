@@ -66,7 +66,11 @@ class FrameClock:
 
 
 async def read_camera(url: str, offset_ns: int) -> AsyncGenerator[Footage]:
-    """One connection's worth. FFmpeg blocks, so it runs in a thread that a shutdown does not wait for."""
+    """One connection's worth. FFmpeg blocks, so it runs in a thread.
+
+    That thread is no daemon: while it waits, FFmpeg calls into Python, which crashes a process that is exiting.
+    A stalled camera therefore delays an exit by up to 10 s.
+    """
     loop, queue, stop = asyncio.get_running_loop(), asyncio.Queue[Footage | Exception](), threading.Event()
 
     def pump() -> None:
@@ -79,7 +83,7 @@ async def read_camera(url: str, offset_ns: int) -> AsyncGenerator[Footage]:
             except Exception as error:
                 loop.call_soon_threadsafe(queue.put_nowait, error)
 
-    threading.Thread(target=pump, daemon=True).start()
+    threading.Thread(target=pump).start()
     try:
         while not isinstance(item := await queue.get(), Exception):
             yield item
