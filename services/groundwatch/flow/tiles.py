@@ -1,13 +1,14 @@
 """Lays the model's fixed-size tiles over a camera's regions, whatever their size and shape."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import cv2
 import numpy as np
 
 from groundwatch.flow.motion import Map
-from groundwatch.model.inputs import SHAPES, ZERO
+from groundwatch.model.inputs import SHAPES, ZERO, Channel
+from groundwatch.signals import Features
 from groundwatch.site import Box, Camera, Preset, Zone
 
 #: Motion is measured on the frame shrunk to about this width, or less where a region is small.
@@ -20,6 +21,8 @@ _MIN_CELL_PX = 0.75
 _BAND_MARGIN_PX = 24
 #: As a share of the width.
 _LEAST_BAND = 5 / 16
+#: Rows of cells that lie side by side for `remap`, which takes at most 32,767 rows or columns.
+_FOLD = 16
 
 
 class Tiles:
@@ -42,16 +45,34 @@ class Tiles:
             self.of_zone[zone_name] = slice(first, len(grids))
         x, y, place_x, place_y, self.watched = np.stack(grids, axis=1).astype(np.float32)
         self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
-        self.place = np.clip(ZERO * (2 - np.stack([place_x, place_y], axis=1)), 0, 255).astype(np.uint8)
+        #: Each tile's left, top, width and height in the frame.
+        cell = x[:, 0, 1] - x[:, 0, 0]
+        self.boxes = np.stack([x[:, 0, 0] - cell / 2, y[:, 0, 0] - cell / 2, cell * self._cols, cell * self._rows], 1)
+        self._blank = np.zeros((len(grids), *SHAPES[preset].tile), np.uint8)
+        if preset == "compact":
+            self._blank[:, Channel.FLOW_X : Channel.FLOW_Y + 1] = ZERO
+            self._blank[:, Channel.PLACE_X :] = np.clip(ZERO * (2 - np.stack([place_x, place_y], axis=1)), 0, 255)
         self.band = _band(y[self.watched > 0] / self.scale, *self.size_wh)
         y -= self.band.start * self.scale
-        # Tiles lie along the rows: `remap` takes at most 32,767 of either.
-        self._x, self._y = ((axis / self.scale - 0.5).reshape(len(grids), -1) for axis in (x, y))
+        # A flat region leaves most rows of its tile unwatched, so only the others are measured.
+        used = np.argwhere(self.watched.any(axis=2) | (not self.watched.any()))
+        self._tile, self._row = np.resize(used, (-(-len(used) // _FOLD), _FOLD, 2)).reshape(-1, 2).T
+        self._x, self._y = (self._cells(axis) / self.scale - 0.5 for axis in (x, y))
+        #: For the cells that `sample` gives: 1 if watched, and the same divided by the cell's size.
+        self.weight, self.per_px = self._cells(self.watched), self._cells(self.watched / self.cell_px)
 
     def sample(self, picture: Map) -> Map:
-        """`picture` holds the rows of `band`."""
-        cells = cv2.remap(picture, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return cells.reshape(self.watched.shape)
+        """The value at each measured cell. `picture` holds the rows of `band`."""
+        return cv2.remap(picture, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def filled(self, channels: Sequence[Map]) -> Features:
+        """Whole tiles, from the codes of the measured cells in their first channels."""
+        tiles, rows = self._blank.copy(), np.array(channels).reshape(len(channels), -1, self._cols)
+        tiles[self._tile, : len(channels), self._row] = rows.swapaxes(0, 1)
+        return tiles
+
+    def _cells(self, whole: Map) -> Map:
+        return np.asarray(whole[self._tile, self._row].reshape(-1, _FOLD * self._cols))
 
     def _cell_px(self, width: float, height: float) -> float:
         return max(width / self._inner_wh[0], height / self._inner_wh[1])

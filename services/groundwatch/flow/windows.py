@@ -1,5 +1,6 @@
 """Cuts one camera's stream into windows. Frames are used at 4 per second, whatever rate they come at."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from groundwatch.flow.decode import Decoder, Picture
 from groundwatch.flow.motion import Map, Shot
 from groundwatch.flow.tiles import Tiles
 from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, SLOT_NS, WINDOW_NS, window_ns
-from groundwatch.model.inputs import SHAPES, ZERO, Channel
+from groundwatch.model.inputs import ZERO, Channel
 from groundwatch.pictures import Gray, shrink
 from groundwatch.signals import Condition, Features, Frame, Report
 from groundwatch.site import Camera, Preset, Zone
@@ -134,43 +135,52 @@ class FlowWindows:
 
     def _features(self, steps: list[_Step], shot: Shot, now_ns: int) -> Features:
         tiles = self.tiles
-        features = np.empty((len(tiles.watched), *SHAPES[self._preset].tile), np.uint8)
-
-        def put(channel: Channel, values: Map, unit: float) -> None:
-            features[:, channel] = np.minimum(48 * np.log1p(values * tiles.watched / unit) + 0.5, 255)
-
         # Speeds are per second, so the frame rate drops out, and in cells, so the region's size does.
-        to_speed = SECOND_NS / sum(step.end_ns - step.start_ns for step in steps) / tiles.cell_px
-        put(Channel.SPEED, _total(step.distance for step in steps) * to_speed, 0.05)
+        to_speed = tiles.per_px * (SECOND_NS / sum(step.end_ns - step.start_ns for step in steps))
+        speed = _size_code(_total(step.distance for step in steps) * to_speed, 0.05)
         if self._preset == "paper":
-            return features
-        for channel, moved in (
-            (Channel.FLOW_X, _total(step.dx for step in steps)),
-            (Channel.FLOW_Y, _total(step.dy for step in steps)),
-        ):
-            speed = moved * to_speed * tiles.watched
-            features[:, channel] = np.clip(ZERO + 0.5 + np.copysign(80 * np.sqrt(np.abs(speed)), speed), 1, 255)
-        for channel, at_ns in (
-            (Channel.CHANGE_EARLY, now_ns - 3 * SLOT_NS),
-            (Channel.CHANGE_NOW, now_ns),
-            (Channel.CHANGE_LATE, now_ns + 2 * SLOT_NS),
-        ):
-            near = sorted(steps, key=lambda step: abs(step.start_ns + step.end_ns - 2 * at_ns))[:2]
-            put(channel, _total(step.change for step in near), len(near))
-        # Until there is a past, the present stands in for it.
-        past = [step for step in self._steps if step.end_ns <= now_ns - LOOKAHEAD_NS] or steps
-        put(Channel.CHANGE_USUAL, _total(step.change for step in past), len(past))
+            return tiles.filled([speed])
+
+        def change(some: list[_Step]) -> Map:
+            return _size_code(_total(step.change for step in some) * tiles.weight, len(some))
+
+        def around(at_ns: int) -> list[_Step]:
+            return sorted(steps, key=lambda step: abs(step.start_ns + step.end_ns - 2 * at_ns))[:2]
+
         before, after = (np.abs(motion.difference(shot, self._shots[end])) for end in (0, -1))
-        put(Channel.OUTLINE, tiles.sample(motion.smooth(cv2.min(before, after), 3)), 1)
-        put(Channel.ARRIVED, tiles.sample(motion.smooth(before, 3)), 1)
-        put(Channel.TEXTURE, np.sqrt(np.abs(steps[len(steps) // 2].texture)), 1)
-        features[:, Channel.PLACE_X :] = tiles.place
-        return features
+        codes = {
+            Channel.SPEED: speed,
+            Channel.FLOW_X: _signed_code(_total(step.dx for step in steps) * to_speed),
+            Channel.FLOW_Y: _signed_code(_total(step.dy for step in steps) * to_speed),
+            Channel.CHANGE_EARLY: change(around(now_ns - 3 * SLOT_NS)),
+            Channel.CHANGE_NOW: change(around(now_ns)),
+            Channel.CHANGE_LATE: change(around(now_ns + 2 * SLOT_NS)),
+            # Until there is a past, the present stands in for it.
+            Channel.CHANGE_USUAL: change(
+                [each for each in self._steps if each.end_ns <= now_ns - LOOKAHEAD_NS] or steps
+            ),
+            Channel.OUTLINE: _size_code(tiles.sample(motion.smooth(cv2.min(before, after), 3)) * tiles.weight),
+            Channel.ARRIVED: _size_code(tiles.sample(motion.smooth(before, 3)) * tiles.weight),
+            Channel.TEXTURE: _size_code(np.sqrt(np.abs(steps[len(steps) // 2].texture)) * tiles.weight),
+        }
+        return tiles.filled([codes[channel] for channel in sorted(codes)])
+
+
+def _size_code(values: Map, unit: float = 1) -> Map:
+    return cv2.convertScaleAbs(cv2.log(values + unit), alpha=48, beta=-48 * math.log(unit))
+
+
+def _signed_code(values: Map) -> Map:
+    root = np.copysign(np.sqrt(np.abs(values)), values)
+    return cv2.convertScaleAbs(np.maximum(root, (1 - ZERO) / 80), alpha=80, beta=ZERO)
 
 
 def _total(maps: Iterable[Map]) -> Map:
     first, *rest = maps
-    return sum(rest, first)
+    total = first.copy()
+    for each in rest:
+        total += each
+    return total
 
 
 def _featureless(picture: Gray) -> bool:

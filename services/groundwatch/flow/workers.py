@@ -1,4 +1,7 @@
-"""Runs cameras' windows in other processes. As threads they would queue for the interpreter lock, a call at a time."""
+"""Runs cameras' windows off the event loop.
+
+One thread costs least. Several would queue for the interpreter lock, so a site that needs several gets processes.
+"""
 
 import asyncio
 import multiprocessing
@@ -6,7 +9,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from typing import Any, TypeVar
@@ -29,7 +32,7 @@ class Remote:
 
     _keys = count()
 
-    def __init__(self, worker: ProcessPoolExecutor, site: Site, name: str) -> None:
+    def __init__(self, worker: Executor, site: Site, name: str) -> None:
         self._worker, self._key = worker, next(self._keys)
         worker.submit(_open, self._key, name, site.cameras[name], site.zones_of(name), site.preset)
 
@@ -46,7 +49,10 @@ class Workers:
         pixels = sum(camera.width * camera.height for camera in site.cameras.values())
         wanted = min(-(-pixels // _PIXELS_PER_WORKER), os.cpu_count() or 1, _MOST_WORKERS)
         self._site, self._turns = site, count()
-        self._all = [ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin) for _ in range(wanted)]
+        spawn = multiprocessing.get_context("spawn")
+        self._all: list[Executor] = (
+            [ProcessPoolExecutor(1, spawn, _begin) for _ in range(wanted)] if wanted > 1 else [ThreadPoolExecutor(1)]
+        )
 
     def open(self, camera: str) -> Remote:
         return Remote(self._all[next(self._turns) % len(self._all)], self._site, camera)

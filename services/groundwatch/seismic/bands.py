@@ -34,24 +34,23 @@ def _filters(rate_hz: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     trend = np.stack([np.ones(length), times_s], axis=1)
     waves -= trend @ np.linalg.solve(trend.T @ (taper * trend), trend.T @ (taper * waves))
     band_of_bin = np.tile(np.searchsorted(_BAND_STARTS_HZ, bins_hz, side="right") - 1, 2)
-    return taper * waves, np.eye(BANDS)[band_of_bin]
+    to_bands = np.eye(BANDS)[band_of_bin]
+    return taper * waves, np.where(to_bands.any(axis=0), to_bands, np.nan)
 
 
 def band_energies(frames: NDArray[np.float64], rate_hz: float) -> NDArray[np.float64]:
     """(frames, samples) to (frames, bands). Bands that the rate cannot carry are NaN."""
     waves, to_bands = _filters(rate_hz)
-    energies = np.square((frames - frames[:, :1]) @ waves) @ to_bands
-    energies[:, ~to_bands.any(axis=0)] = np.nan
-    return energies
+    return np.square((frames - frames[:, :1]) @ waves) @ to_bands
 
 
 def band_levels(energies: NDArray[np.float64]) -> Features:
     """Codes (windows, bands, frames) energies against each window's own background, so gain drops out."""
-    ordered = np.sort(energies, axis=-1)  # NaN sorts last
-    last = np.maximum(np.count_nonzero(ordered == ordered, axis=-1, keepdims=True) - 1, 0)
-    background = np.take_along_axis(ordered, (last * _BACKGROUND_QUANTILE).astype(int), axis=-1)
-    loudest = np.fmax.reduce(np.take_along_axis(ordered, last, axis=-1), axis=1, keepdims=True)
+    ordered = np.sort(energies, axis=-1).reshape(-1, energies.shape[2])  # NaN sorts last
+    rows, last = np.arange(len(ordered)), np.maximum((ordered == ordered).sum(axis=1) - 1, 0)
+    background = ordered[rows, (last * _BACKGROUND_QUANTILE).astype(int)].reshape(-1, BANDS, 1)
+    loudest = np.fmax.reduce(ordered[rows, last].reshape(-1, BANDS, 1), axis=1, keepdims=True)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = (energies / np.maximum(background, loudest * _DYNAMIC_RANGE)).astype(np.float32)
-        levels = np.clip((np.log(ratio) + LEVEL_FLOOR) * LEVEL_STEPS + 0.5, 1, 255)
+        levels = np.minimum(np.maximum((np.log(ratio) + LEVEL_FLOOR) * LEVEL_STEPS + 0.5, 1), 255)
     return np.fmax(levels, 0).astype(np.uint8)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from groundwatch.errors import BadInput
@@ -69,18 +69,16 @@ class SeismicWindows:
         whole = (stops >= length) & (starts_ns >= trace.start_ns - SECOND_NS / trace.rate_hz)
         measured = np.full((BANDS + 1, len(numbers)), np.nan)
         if whole.any():
-            frames = sliding_window_view(trace.values, length)[stops[whole] - length]
+            frames = _spans(trace.values, length)[stops[whole] - length]
             measured[:BANDS, whole] = band_energies(frames, trace.rate_hz).T
             measured[BANDS, whole] = _clipped(frames)
-        self._frames, self._last_frame = np.hstack([self._frames, measured]), last_frame
+        self._frames, self._last_frame = np.concatenate([self._frames, measured], axis=1), last_frame
         return True
 
     def _reports(self, last_window: int) -> list[Report]:
-        spans = sliding_window_view(self._frames, FRAMES, axis=1)[:, _PER_WINDOW::_PER_WINDOW].transpose(1, 0, 2)
-        recent = spans[:, :, -_RECENT:]
-        present = np.count_nonzero(recent[:, 0] >= 0, axis=1).tolist()
-        alive = np.count_nonzero(recent[:, 0] > 0, axis=1).tolist()
-        clipped = np.count_nonzero(recent[:, BANDS] == 1, axis=1).tolist()
+        spans = _spans(self._frames, FRAMES)[:, _PER_WINDOW::_PER_WINDOW].transpose(1, 0, 2)
+        lowest_band, clipping = spans[:, 0, -_RECENT:], spans[:, BANDS, -_RECENT:]
+        present, alive, clipped = np.array([lowest_band >= 0, lowest_band > 0, clipping == 1]).sum(axis=2).tolist()
         levels = band_levels(spans[:, :BANDS])
         reports = []
         for i, window in enumerate(range(last_window + 1 - len(spans), last_window + 1)):
@@ -107,12 +105,18 @@ class SeismicWindows:
         return np.clip(ZERO + 20 * np.arcsinh(resampled), 1, 255).astype(np.uint8)
 
 
+def _spans(values: NDArray[np.float64], length: int) -> NDArray[np.float64]:
+    """`sliding_window_view` on the last axis, whose checks cost more than a live chunk's arithmetic."""
+    *others, count = values.shape
+    return as_strided(values, (*others, count - length + 1, length), (*values.strides, values.strides[-1]))
+
+
 def _clipped(frames: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Whether most of each frame sits on its two extremes, which a few counts of noise also would."""
     frames = frames[:, :: max(1, frames.shape[1] // 12)]
     low, high = frames.min(axis=1, keepdims=True), frames.max(axis=1, keepdims=True)
-    on_rails = np.count_nonzero((frames == low) | (frames == high), axis=1)
-    return (on_rails > 0.6 * frames.shape[1]) & ~np.isin((high - low)[:, 0], (0, 1, 2, 3))
+    on_rails, spread = ((frames == low) | (frames == high)).sum(axis=1), (high - low)[:, 0]
+    return (on_rails > 0.6 * frames.shape[1]) & ((spread > 3) | (spread % 1 != 0))
 
 
 def check_rate(rate_hz: float) -> None:
