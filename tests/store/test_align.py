@@ -63,9 +63,11 @@ def test_any_interleaving_and_any_repeats_give_the_offline_join(redis, geo, cam,
         store = await connect(redis.url, partitions=3)
         aligner, sent = Aligner(store, site()), {"geo": 0, "cam": 0}
         while behind := [name for name in sent if sent[name] < len(reports[name])]:
-            name = random.choice(behind)
-            first, sent[name] = random.randint(0, sent[name]), sent[name] + random.randint(1, 4)
-            await aligner.put(name, reports[name][first : sent[name]])
+            at_once = []
+            for name in random.sample(behind, random.randint(1, len(behind))):
+                first, sent[name] = random.randint(0, sent[name]), sent[name] + random.randint(1, 4)
+                at_once.append(aligner.put(name, reports[name][first : sent[name]]))
+            await asyncio.gather(*at_once)
         found = await queued(aligner, store)
         await store.redis.aclose()
         return [plain(each.window) for each in found]

@@ -24,7 +24,7 @@ from groundwatch.store.ledger import Ledger
 from groundwatch.v1 import events_pb2
 
 _BATCH = 128
-_SWEEP_S = 0.25
+_SWEEP_S = 0.5
 #: The zones of one window come within moments of each other, and cost far less as one batch.
 _GATHER_S = 0.02
 _TOLD_SCORES = 24

@@ -7,15 +7,17 @@
 -- arrivals  zset    zone|window, by when the first part came
 -- queue     stream  zone, window, late, queued_ms, then one field for each source
 --
--- ARGV: deadline in ms, horizon in windows, longest lead in windows, longest queue, source,
--- then for each part: zone, the zone's sources, window, features. With no parts, it sweeps.
+-- ARGV: deadline in ms, horizon in windows, longest lead in windows, then deliveries. With none, it sweeps.
+-- A delivery is: source, longest queue, how many arguments follow, then for each part: zone, the zone's
+-- sources, window, features. Its reply counts the parts that were repeated, late and dropped.
 local parts, marks, waiting, arrivals, queue = unpack(KEYS)
-local deadline, horizon, longest_lead, longest_queue = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local deadline, horizon, longest_lead = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local S = '\31'
 -- A source that is behind but still sending is waited for, up to this many deadlines.
 local PATIENCE = 4
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local now_text = string.format('%d', now)
 
 local function mark(field) return tonumber(redis.call('HGET', marks, field)) or -1 end
 local function member(zone, window) return zone .. S .. string.format('%012d', window) end
@@ -25,91 +27,111 @@ local function oldest(zone)
   return found and tonumber(string.sub(found, -12))
 end
 
-local function sources_of(zone)
+local function named(prefix, sources)
   local names = {}
-  for name in string.gmatch(redis.call('HGET', marks, zone .. S), '[^\31]+') do names[#names + 1] = name end
+  for source in string.gmatch(sources, '[^\31]+') do names[#names + 1] = prefix .. S .. source end
   return names
 end
 
 local function enqueue(zone, window, late, fields)
   local number = redis.call('HINCRBY', marks, S, 1)
   redis.call('XADD', queue, string.format('%d-0', number), 'zone', zone, 'window', string.format('%d', window), 'late', late,
-    'queued_ms', string.format('%d', now), unpack(fields))
+    'queued_ms', now_text, unpack(fields))
 end
 
--- Releases the zone's windows up to `last`, and any later ones that no source can still add to.
-local function release(zone, last)
-  local sources, passed = sources_of(zone), math.huge
-  local names = {}
-  for i, source in ipairs(sources) do names[i] = zone .. S .. source end
-  for _, found in ipairs(redis.call('HMGET', marks, unpack(names))) do passed = math.min(passed, tonumber(found) or -1) end
+-- Releases the zone's windows up to `last`.
+local function release(zone, sources, last)
   local window = oldest(zone)
-  while window and window <= math.max(last, passed) do
+  while window and window <= last do
     local name, fields = member(zone, window), {}
-    for _, source in ipairs(sources) do
-      local features = redis.call('HGET', parts, name .. S .. source)
-      if features then
-        redis.call('HDEL', parts, name .. S .. source)
-        fields[#fields + 1], fields[#fields + 2] = S .. source, features
-      end
+    local names = named(name, sources)
+    for i, features in ipairs(redis.call('HMGET', parts, unpack(names))) do
+      if features then fields[#fields + 1], fields[#fields + 2] = string.sub(names[i], #name + 1), features end
     end
+    redis.call('HDEL', parts, unpack(names))
     enqueue(zone, window, '', fields)
     redis.call('ZREM', waiting, name)
     redis.call('ZREM', arrivals, name)
     redis.call('HSET', marks, zone, string.format('%d', window))
-    window = oldest(zone)
+    window = window < last and oldest(zone)
   end
 end
 
-local function catching_up(zone, window)
-  for _, source in ipairs(sources_of(zone)) do
-    local last = mark(zone .. S .. source)
-    if last < window and window - last <= horizon and now - mark(zone .. S .. source .. S) < deadline then return true end
+local function catching_up(zone, sources, window)
+  for _, name in ipairs(named(zone, sources)) do
+    local last = mark(name)
+    if last < window and window - last <= horizon and now - mark(name .. S) < deadline then return true end
   end
   return false
 end
 
-if #ARGV == 5 then
+-- Returns which count the part adds to, if any.
+local function put(source, zone, sources, window_text, features)
+  local window, own, names = tonumber(window_text), zone .. S .. source, named(zone, sources)
+  local known, released, last_windows
+  local function read()
+    last_windows = redis.call('HMGET', marks, zone .. S, zone, unpack(names))
+    known, released = table.remove(last_windows, 1), tonumber(table.remove(last_windows, 1)) or -1
+  end
+  read()
+  if known ~= sources then
+    -- The site file has changed. What was collected under the old one goes out under it.
+    if known then release(zone, known, math.huge) end
+    redis.call('HSET', marks, zone .. S, sources)
+    read()
+  end
+  local passed, awaited, outcome = window, false, nil
+  for i, name in ipairs(names) do
+    local last = tonumber(last_windows[i]) or -1
+    if name == own and window <= last then return 1 end
+    if name ~= own then passed, awaited = math.min(passed, last), awaited or last == window end
+  end
+  redis.call('HSET', marks, own, window_text, own .. S, now_text)
+  if window > released then
+    local name = member(zone, window)
+    redis.call('HSET', parts, name .. S .. source, features)
+    if not awaited then
+      redis.call('ZADD', waiting, 0, name)
+      redis.call('ZADD', arrivals, 'NX', now_text, name)
+    end
+  elseif released - window > horizon then
+    outcome = 3
+  elseif features ~= '' then
+    outcome = 2
+    enqueue(zone, window, source, {S .. source, features})
+  end
+  if passed > released then release(zone, sources, passed) end
+  return outcome
+end
+
+-- Pushes back with an empty reply, writing nothing, when the scorers are behind or the source is far ahead.
+local function deliver(source, longest_queue, first, last)
+  if redis.call('XLEN', queue) >= longest_queue then return {} end
+  local lead = oldest(ARGV[first])
+  if lead and mark(ARGV[first] .. S .. source) - lead >= longest_lead then return {} end
+  local counts = {0, 0, 0}
+  for i = first, last, 4 do
+    local outcome = put(source, ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+    if outcome then counts[outcome] = counts[outcome] + 1 end
+  end
+  return counts
+end
+
+if #ARGV == 3 then
   local due = redis.call('ZRANGEBYSCORE', arrivals, '-inf', now - deadline, 'WITHSCORES', 'LIMIT', 0, 2000)
   for i = 1, #due, 2 do
     local zone, window = string.sub(due[i], 1, -14), tonumber(string.sub(due[i], -12))
-    if now - due[i + 1] >= PATIENCE * deadline or not catching_up(zone, window) then release(zone, window) end
-  end
-  return {}
-end
-
--- Push back, writing nothing, when the scorers are behind or this source is far ahead of the others.
-local source = ARGV[5]
-if redis.call('XLEN', queue) >= longest_queue then return false end
-local lead = oldest(ARGV[6])
-if lead and mark(ARGV[6] .. S .. source) - lead >= longest_lead then return false end
-
-local repeated, late, dropped = 0, 0, 0
-for i = 6, #ARGV, 4 do
-  local zone, sources, window, features = ARGV[i], ARGV[i + 1], tonumber(ARGV[i + 2]), ARGV[i + 3]
-  local known = redis.call('HGET', marks, zone .. S)
-  if known ~= sources then
-    -- The site file has changed. What was collected under the old one goes out under it.
-    if known then release(zone, math.huge) end
-    redis.call('HSET', marks, zone .. S, sources)
-  end
-  if window <= mark(zone .. S .. source) then
-    repeated = repeated + 1
-  else
-    redis.call('HSET', marks, zone .. S .. source, ARGV[i + 2], zone .. S .. source .. S, string.format('%d', now))
-    local released = mark(zone)
-    if window > released then
-      local name = member(zone, window)
-      redis.call('HSET', parts, name .. S .. source, features)
-      redis.call('ZADD', waiting, 0, name)
-      redis.call('ZADD', arrivals, 'NX', now, name)
-    elseif released - window > horizon then
-      dropped = dropped + 1
-    elseif features ~= '' then
-      late = late + 1
-      enqueue(zone, window, source, {S .. source, features})
+    local sources = redis.call('HGET', marks, zone .. S)
+    if now - due[i + 1] >= PATIENCE * deadline or not catching_up(zone, sources, window) then
+      release(zone, sources, window)
     end
-    release(zone, -1)
   end
 end
-return {repeated, late, dropped}
+
+local replies, at = {}, 4
+while at <= #ARGV do
+  local last = at + 2 + ARGV[at + 2]
+  replies[#replies + 1] = deliver(ARGV[at], tonumber(ARGV[at + 1]), at + 3, last)
+  at = last + 1
+end
+return replies

@@ -6,6 +6,8 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from groundwatch.signals import Features, Report, ZoneWindow, zone_window
 from groundwatch.site import Site
 from groundwatch.store.connection import Store
 from groundwatch.store.keys import SEPARATOR, Partition
+from groundwatch.store.together import Together
 
 #: Data that comes after its window was released is still scored if it is no more than this far behind.
 HORIZON_S = 600
@@ -48,6 +51,7 @@ class Aligner:
         self._store, self._site = store, site
         self._script = store.script("align")
         self._limits = [round(site.deadline_s * 1000), round(HORIZON_S / WINDOW_S), _MAX_LEAD_WINDOWS]
+        self._together = {each: Together(partial(self._call, each)) for each in store.partitions}
         self._routes: dict[str, dict[Partition, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
         for name, zone in site.zones.items():
             for source in zone.sources:
@@ -55,10 +59,10 @@ class Aligner:
 
     async def put(self, source: str, reports: Sequence[Report]) -> Outcome:
         """Safe to repeat. Waits for as long as Redis pushes back."""
-        total = np.zeros(3, int)
+        outcomes = [[0, 0, 0]]
         # A source that works off a backlog may fill only part of the queue, which leaves room for live ones.
         behind = time.time_ns() - window_ns(reports[-1].window) > _BEHIND_NS
-        head = [*self._limits, MAX_QUEUE // 4 if behind else MAX_QUEUE, source]
+        head = [source, MAX_QUEUE // 4 if behind else MAX_QUEUE]
         for partition, zones in self._routes[source].items():
             parts = [
                 (zone, sources, report.window, _pack(report.features.get(zone)))
@@ -67,18 +71,21 @@ class Aligner:
             ]
             for first in range(0, len(parts), _PARTS_PER_CALL):
                 flat = [value for part in parts[first : first + _PARTS_PER_CALL] for value in part]
-                while (counts := await self._script(partition.aligning, [*head, *flat])) is None:
+                while not (counts := await self._together[partition]([*head, len(flat), *flat])):
                     await asyncio.sleep(0.05)
-                total += counts
-        return Outcome(*total.tolist())
+                outcomes.append(counts)
+        return Outcome(*map(sum, zip(*outcomes, strict=True)))
 
     async def sweep(self, partition: Partition) -> None:
         """Releases the windows whose deadline has passed."""
-        await self._script(partition.aligning, [*self._limits, MAX_QUEUE, ""])
+        await self._call(partition, [])
 
     async def read(self, partition: Partition, after: int, count: int, wait_ms: int | None) -> list[Queued]:
         streams = await self._store.redis.xread({partition.queue: f"{after}-0"}, count, wait_ms)
         return [_queued(entry_id, fields) for _, entries in streams for entry_id, fields in entries]
+
+    async def _call(self, partition: Partition, deliveries: list[list[object]]) -> list[list[int]]:
+        return list(await self._script(partition.aligning, [*self._limits, *chain.from_iterable(deliveries)]))
 
 
 def _queued(entry_id: bytes, fields: dict[bytes, bytes]) -> Queued:
