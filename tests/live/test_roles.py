@@ -3,6 +3,7 @@
 import ssl
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import grpc
@@ -16,7 +17,7 @@ from groundwatch.console.routes import Routes
 from groundwatch.security.secrets import Credential
 from groundwatch.store.connection import Store
 from scenes import START_NS
-from servers import ROOT, Service, groundwatch
+from servers import ROOT, Service, groundwatch, wait_for
 
 Code = grpc.StatusCode
 ROLES = ("nobody", "forged", "field", "operator")
@@ -101,6 +102,32 @@ def test_a_gateway_sends_only_its_own_sources_and_only_until_it_is_revoked(up, s
         groundwatch("credentials", secrets, "--revoke", "hut")
         with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
             client.send_samples("geo02", samples)
+
+
+def test_revoking_ends_calls_that_are_open(up, secrets):
+    groundwatch("credentials", secrets, "--gateway", "shed=geo02", "--operator", "night")
+    noise = np.random.default_rng(0).normal(size=(200, 50))
+
+    def chunks(first):
+        return (Samples(START_NS + (600 + i) * 500_000_000, 100, noise[i]) for i in range(first, first + 100))
+
+    with Client(up.address, secrets / "shed.json") as gateway, Client(up.address, secrets / "night.json") as operator:
+        scores = operator.scores(timeout_s=30)
+
+        def sending():
+            yield from chunks(0)
+            wait_for(lambda: up.metric("scored_windows_total"))
+            groundwatch("credentials", secrets, "--revoke", "shed", "--revoke", "night")
+            yield from chunks(100)
+
+        with ThreadPoolExecutor() as pool:
+            watching = pool.submit(list, scores)
+            with pytest.raises(grpc.RpcError, match="has been revoked"):
+                gateway.send_samples("geo02", sending())
+            with Client(up.address, secrets / "field.json") as other:
+                other.send_samples("geo01", chunks(100))
+            with pytest.raises(grpc.RpcError, match="has been revoked"):
+                watching.result()
 
 
 def test_health_is_open_and_plain_text_is_not(up, channel):

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from groundwatch.model.alarm_rule import NEEDED, evidence
+from groundwatch.model.layout import Mode
 from groundwatch.perturbation.mlp import Array, Mlp
 
 #: Against the trained model, not the last version, so that small losses cannot add up.
@@ -14,9 +16,8 @@ MAX_DRIFT = 0.25
 #: The share of their evidence that visits must keep.
 _PROTECTED_SHARE = 0.9
 _ZONE_SLACK = 0.01
-#: A window's evidence, counted as for alarms. A visit's counts from half to twice what a normal alarm needs.
-_DOUBT, _MOST = 1.5, 3.0
-_EVIDENCE_RANGE = (6.0, 24.0)
+#: A visit's evidence counts from half to twice what a normal alarm needs.
+_EVIDENCE_RANGE = (NEEDED["normal"] / 2, NEEDED["normal"] * 2)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Cases:
 
 @dataclass(frozen=True)
 class Checks:
+    mode: Mode
     trained: Mlp
     current: Mlp
     guard: Cases
@@ -49,8 +51,7 @@ class Checks:
 
     def measure(self, candidate: Mlp) -> dict[str, float]:
         worsening = self.unfitted.errors(candidate).astype(float) - self.unfitted.errors(self.current)
-        evidence = [np.clip(each.logits(self.protected) - _DOUBT, 0, _MOST) for each in (candidate, self.trained)]
-        kept, had = (np.clip(np.bincount(self.protected_visits, each, 1), *_EVIDENCE_RANGE) for each in evidence)
+        kept, had = (self._visits_evidence(each) for each in (candidate, self.trained))
         per_zone = np.bincount(self.unfitted_zones, worsening, 1) / np.maximum(
             np.bincount(self.unfitted_zones, minlength=1), 1
         )
@@ -67,6 +68,10 @@ class Checks:
                 np.linalg.norm(candidate.weights - self.trained.weights) / np.linalg.norm(self.trained.weights)
             ),
         }
+
+    def _visits_evidence(self, head: Mlp) -> Array:
+        counted = np.maximum(evidence(head.logits(self.protected), self.mode), 0)
+        return np.clip(np.bincount(self.protected_visits, counted, 1), *_EVIDENCE_RANGE)
 
 
 def passes(measured: dict[str, float]) -> bool:

@@ -109,6 +109,7 @@ class Adapter:
 
         unfitted = known & ~fitted
         checks = Checks(
+            mode,
             self.trained.networks[mode],
             head,
             guard,

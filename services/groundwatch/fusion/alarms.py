@@ -4,19 +4,13 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from groundwatch.model.alarm_rule import NEEDED, evidence
 from groundwatch.model.batching import Score, probability
 from groundwatch.model.layout import Mode
 from groundwatch.site import Sensitivity
 
 Change = Literal["start", "update", "end"]
 
-#: Each window adds its logit less `_DOUBT` to the evidence, but no more than `_MOST`, so that one loud
-#: second can never raise an alarm. It takes away no more than `_LEAST`.
-#: A geophone by itself is doubted more, since vehicles can sound like a few steps.
-_DOUBT = {Mode.FUSED: 1.5, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.0}
-_MOST = 3.0
-_LEAST = -3.0
-_NEEDED: dict[Sensitivity, float] = {"high": 7.0, "normal": 12.0, "low": 20.0}
 #: An alarm ends after this many windows without a person. Steps right beside a geophone can saturate it for 8.
 HOLD_WINDOWS = 12
 _UPDATE_WINDOWS = 10
@@ -62,9 +56,9 @@ class AlarmTracker:
             return changes + (self._extend(self.alarm, score) if logit > 0 else [])
         if self.evidence == 0:
             self.first_window, self.peak_logit = window, logit
-        self.evidence = max(0.0, self.evidence + min(max(logit - _DOUBT[score.mode], _LEAST), _MOST))
+        self.evidence = max(0.0, self.evidence + float(evidence(logit, score.mode)))
         self.peak_logit = max(self.peak_logit, logit)
-        if self.evidence >= _NEEDED[sensitivity]:
+        if self.evidence >= NEEDED[sensitivity]:
             peak = probability(self.peak_logit)
             self.alarm = Alarm(score.zone, self.first_window, window, score.mode, window, peak, self.late)
             self.told_window = window

@@ -5,18 +5,19 @@ from collections.abc import AsyncIterator
 import grpc
 
 from groundwatch.errors import OverLimit
+from groundwatch.serving.process import Process
 from groundwatch.serving.status import errors_as_status
 from groundwatch.store import feeds
 from groundwatch.store.alarms import list_alarms, place_of
-from groundwatch.store.connection import Store
 from groundwatch.v1 import events_pb2, events_pb2_grpc
 
 MAX_PAGE = 1000
 
 
 class EventService(events_pb2_grpc.EventServiceServicer):
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, process: Process) -> None:
+        #: Checked before each message, so that revoking a credential also ends its open calls.
+        self._store, self._check = process.store, process.caller
 
     async def Subscribe(
         self, request: events_pb2.SubscribeRequest, context: grpc.aio.ServicerContext
@@ -25,6 +26,7 @@ class EventService(events_pb2_grpc.EventServiceServicer):
             feed = await feeds.event_feed(self._store, request.cursor)
             await context.send_initial_metadata(())
             async for event in feeds.events(feed):
+                self._check(context)
                 yield event
 
     async def WatchScores(
@@ -34,6 +36,7 @@ class EventService(events_pb2_grpc.EventServiceServicer):
             feed = await feeds.score_feed(self._store)
             await context.send_initial_metadata(())
             async for scores, _ in feeds.scores(feed):
+                self._check(context)
                 yield scores
 
     async def ListAlarms(

@@ -60,4 +60,4 @@ async def install(process: Process) -> None:
     process.add_job(inference.reconcile, every_s=1)
     process.add_job(armings.refresh, every_s=1)
     process.cleanup.push_async_callback(leave)
-    process.add_service("EventService", events_pb2_grpc.add_EventServiceServicer_to_server, EventService(store))
+    process.add_service("EventService", events_pb2_grpc.add_EventServiceServicer_to_server, EventService(process))

@@ -87,6 +87,7 @@ class Ingest(Generic[Chunk]):
                 async for chunk in chunks:
                     stream = stream or self._open(chunk, context)
                     stream.keep_pace()
+                    self._process.caller(context).require_source(stream.source)  # It may have been revoked since.
                     try:
                         yield await stream.take(chunk)
                     except BadInput:

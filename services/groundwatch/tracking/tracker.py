@@ -22,7 +22,7 @@ _FIRST_STEPS = 10
 _MOVING_PX, _STILL_PX = 0.5, 0.1
 #: Motion counts only beyond this many times what is usual in its place, as in foliage.
 _RESTLESS = 3.0
-#: It learns from equal numbers of each class, though most of a frame is background.
+#: The logit that foreground needs. It learns from equal numbers of each class, though most of a frame is background.
 _SURE = 1.5
 _UNUSUAL = 1.2
 _PER_CLASS = 40
@@ -79,7 +79,8 @@ class Tracker:
             self._last, self._usual = shot, descriptors.Usual(rows)
             self._moved_px, self._restless_px = np.zeros(len(rows)), np.zeros(len(rows))
         features = self._usual.compare(rows)
-        if (step_s := (shot.time_ns - self._last.time_ns) / SECOND_NS) >= 0.99 * _STEP_S:
+        step_s = (shot.time_ns - self._last.time_ns) / SECOND_NS
+        if stepped := step_s >= 0.99 * _STEP_S:
             flow = motion.solve_flow(*motion.flow_terms(shot, motion.difference(shot, self._last)))
             moved_px = descriptors.window_means(np.hypot(*flow)).ravel()
             self._last, self._moved_px = shot, moved_px - _RESTLESS * self._restless_px
@@ -88,8 +89,9 @@ class Tracker:
                 self._restless_px * np.where(moved_px > self._restless_px, 1.1, 1 / 1.1), 0.02
             )
             self._learn(features, cells_wh[::-1])
-            self._usual.learn(rows, (self._logits(features) > 0) & self._started, step_s)
         logits = self._logits(features)
+        if stepped:
+            self._usual.learn(rows, (logits > 0) & self._started, step_s)
         return cv2.resize(logits.reshape(cells_wh[::-1]).astype(np.float32), (width, height)) > _SURE * self._started
 
     def _logits(self, features: Array) -> Array:

@@ -1,0 +1,19 @@
+"""How much a window counts towards an alarm. Scorers raise alarms by it, and adaptation protects visits by it."""
+
+from typing import Any
+
+import numpy as np
+
+from groundwatch.model.layout import Mode
+from groundwatch.site import Sensitivity
+
+#: A geophone by itself is doubted more, since vehicles can sound like a few steps.
+_DOUBT = {Mode.FUSED: 1.5, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.0}
+#: No window counts for more than this either way, so one loud second can never raise an alarm.
+_MOST = 3.0
+NEEDED: dict[Sensitivity, float] = {"high": 7.0, "normal": 12.0, "low": 20.0}
+
+
+def evidence(logits: Any, mode: Mode) -> Any:
+    """For one logit, or an array of them."""
+    return np.minimum(np.maximum(logits - _DOUBT[mode], -_MOST), _MOST)
