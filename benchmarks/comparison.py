@@ -17,9 +17,11 @@ from groundwatch.evaluation.measures import window_measures
 from groundwatch.model.inputs import FRAMES, Channel
 from groundwatch.model.layout import Mode
 from groundwatch.training import recipe, stages, variants
+from groundwatch.training.branches import VisualTrunk, compact_trunks
 from groundwatch.training.examples import Examples
 from groundwatch.training.export import load_network
 from groundwatch.training.fit import fit
+from groundwatch.training.tutor import Tutor
 from groundwatch.training.variants import JOINS, Fusion, LateFusion, Seismic, Visual
 
 #: The F1 that the paper reports on its real field.
@@ -56,18 +58,27 @@ class PapersInputs(nn.Module):
         return self.model(seismic * self._second, tiles[:, some] * self._speed[:, None, None], cameras[:, some])
 
 
+def tutor_for(model: nn.Module) -> Tutor:
+    """Every model that sees gets the same help as the default one."""
+    model = model.model if isinstance(model, PapersInputs) else model
+    trunk = next(each for each in model.modules() if isinstance(each, VisualTrunk))
+    return Tutor(trunk, compact_trunks().visual_depth, model.head)
+
+
 def models(run: recipe.Run) -> dict[str, nn.Module]:
     field = run.simulated(recipe.STAGES["fused"].scenes)
-    sets = {Mode.SEISMIC: run.simulated({"ground": recipe.STAGES["seismic"].scenes["ground"]})}
+    sets = {Mode.SEISMIC: run.simulated({"ground": 21_000})}
     trained: dict[str, nn.Module] = {}
 
     def train(name: str, make, mode: Mode, steps: int, rate: float = 4e-3) -> None:
         torch.manual_seed(0)
         trained[name] = model = make()
         size = 256 if mode is Mode.SEISMIC else 96
-        loss = stages.mode_loss(model, model, sets.get(mode, field), mode, size, unsensed=0)
+        tutor = None if mode is Mode.SEISMIC else tutor_for(model)
+        learner = nn.ModuleList(filter(None, [model, tutor]))
+        loss = stages.mode_loss(learner, model, sets.get(mode, field), mode, size, tutor=tutor)
         checkpoint = WORK / f"{name}.safetensors"
-        fit(model, loss, steps=run.sized(steps), seed=0, checkpoint=checkpoint, rate=rate, name=name)
+        fit(learner, loss, steps=run.sized(steps), seed=0, checkpoint=checkpoint, rate=rate, name=name)
 
     train("Seismic, the paper's inputs", lambda: PapersInputs(Seismic(False)), Mode.SEISMIC, 6000)
     train("Visual, the paper's inputs", lambda: PapersInputs(Visual(False)), Mode.VISUAL, 5000)

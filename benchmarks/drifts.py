@@ -23,19 +23,10 @@ _FAIR = Weather(wind=0.3, rain=0, fog=0, darkness=0)
 @dataclass(frozen=True)
 class Drift:
     ground: Callable[[Ground], Ground] = lambda ground: ground
-    #: What the camera films. The name keys its cache.
-    view: tuple[str, Callable[[Scene], Scene]] = ("fair", lambda scene: scene)
-
-
-def _sagged(scene: Scene) -> Scene:
-    def moved(box):
-        return box._replace(x=min(box.x + box.width // 3, scene.lenses["cam1"].width - box.width))
-
-    zones = {
-        name: zone.model_copy(update={"regions": {"cam1": moved(zone.regions["cam1"])}})
-        for name, zone in scene.zones.items()
-    }
-    return replace(scene, zones=zones)
+    #: What the cameras film. The name keys its cache.
+    weather: tuple[str, Weather] = ("fair", _FAIR)
+    #: The share of the cameras whose regions are a third of their width out of place.
+    turned: float = 0
 
 
 NONE = Drift()
@@ -47,8 +38,8 @@ DRIFTS = {
             ground, murmur=ground.murmur + 6 * ground.murmur.max() * np.hanning(len(ground.murmur)) ** 0.25
         )
     ),
-    "Foggy nights": Drift(view=("fog", lambda scene: replace(scene, weather=Weather(0.9, 0, 1, 0.9)))),
-    "A camera that has turned": Drift(view=("turned", _sagged)),
+    "Foggy nights": Drift(weather=("fog", Weather(0.9, 0, 1, 0.9))),
+    "Cameras that have turned": Drift(turned=0.5),
 }
 
 
@@ -70,17 +61,22 @@ class Stream:
 
 
 def site(seed: int, seconds: int = SECONDS) -> Scene:
-    scene = field(7000 + seed, seconds, geophones=ZONES, cameras=1, rate_hz=250, size_wh=(480, 200), fps=4, people=1.3)
-    return replace(scene, weather=_FAIR)
+    """With four cameras. The first alone is a site too."""
+    one, four = (
+        field(7000 + seed, seconds, geophones=ZONES, cameras=count, rate_hz=250, size_wh=(480, 200), fps=4, people=1.3)
+        for count in (1, 4)
+    )
+    return replace(four, actors=one.actors, weather=_FAIR)
 
 
-def drifted(seed: int, drift: Drift) -> Stream:
-    scene = site(seed)
+def drifted(seed: int, cameras: int, drift: Drift) -> Stream:
+    scene, (name, weather) = site(seed), drift.weather
     ground = drift.ground(Ground.draw(scene.rng("ground"), scene.rate_hz, False))
-    return _embed(scene, _heard(scene, ground), _seen(drift.view[1](scene), f"{seed}-{drift.view[0]}"))
+    seen = _seen(replace(scene, weather=weather), f"{seed}-{name}", cameras, drift.turned)
+    return _embed(scene, _heard(scene, ground), seen)
 
 
-def visitors(seed: int) -> Stream:
+def visitors(seed: int, cameras: int) -> Stream:
     """A loiterer and a passer-by, each sensed by both modalities, by the geophone alone and by the camera alone."""
     scene, rng, found = site(seed, 90), np.random.default_rng(seed), []
     spot = scene.geophones["geo01"]
@@ -90,8 +86,8 @@ def visitors(seed: int) -> Stream:
     empty = replace(scene, actors=[])
     for name, actor in (("loiterer", loiterer), ("visitor", pacing)):
         there = replace(scene, actors=[actor])
-        heard, seen = _heard(there), _seen(there, f"{seed}-{name}")
-        pairs = ((heard, seen), (heard, _seen(empty, f"{seed}-empty")), (_heard(empty), seen))
+        heard, seen = _heard(there), _seen(there, f"{seed}-{name}", cameras)
+        pairs = ((heard, seen), (heard, _seen(empty, f"{seed}-empty", cameras)), (_heard(empty), seen))
         found += [_embed(there, *pair)[:, :1] for pair in pairs]
     return found[0].beside(*found[1:])
 
@@ -113,22 +109,40 @@ def _heard(scene: Scene, ground: Ground | None = None) -> list[dict]:
     return found
 
 
-def _seen(scene: Scene, name: str) -> np.ndarray:
-    """(windows, zones, tiles, ...). A view that counts as covered is left blank."""
-    if not (path := WORK / f"drift-{name}.npy").exists():
+def _seen(scene: Scene, name: str, cameras: int, turned: float = 0) -> list[np.ndarray]:
+    """For each camera: (windows, zones, tiles, ...). A view that counts as covered is left blank."""
+    return [
+        _filmed(scene, name, camera)[int(i < turned * cameras)] for i, camera in enumerate(scene.lenses) if i < cameras
+    ]
+
+
+def _filmed(scene: Scene, name: str, camera: str) -> np.ndarray:
+    """With the regions in place, and then out of place."""
+    if not (path := WORK / f"drift-{name}-{camera}.npy").exists():
+        frames, blank = list(streams.frames(scene, camera)), np.zeros((1, *SHAPES["compact"].tile), np.uint8)
+        views = []
+        for each in (scene, _turned(scene, camera))[: 1 + name.endswith("fair")]:
+            reports = {report.window: report.features for report in offline.flow_reports(each.site, camera, frames)}
+            views.append([[reports[w].get(zone, blank)[-1:] for zone in scene.zones] for w in _windows(scene)])
         WORK.mkdir(parents=True, exist_ok=True)
-        reports = {
-            each.window: each.features
-            for each in offline.flow_reports(scene.site, "cam1", streams.frames(scene, "cam1"))
-        }
-        blank = np.zeros((1, *SHAPES["compact"].tile), np.uint8)
-        np.save(path, [[reports[window].get(zone, blank)[-1:] for zone in scene.zones] for window in _windows(scene)])
-    return np.load(path)
+        np.save(path, views)
+    return np.load(path, mmap_mode="r")
 
 
-def _embed(scene: Scene, heard: list[dict], seen: np.ndarray) -> Stream:
+def _turned(scene: Scene, camera: str) -> Scene:
+    def moved(box):
+        return box._replace(x=min(box.x + box.width // 3, scene.lenses[camera].width - box.width))
+
+    zones = {
+        name: zone.model_copy(update={"regions": {camera: moved(zone.regions[camera])}})
+        for name, zone in scene.zones.items()
+    }
+    return replace(scene, zones=zones, lenses={camera: scene.lenses[camera]})
+
+
+def _embed(scene: Scene, heard: list[dict], seen: list[np.ndarray]) -> Stream:
     windows = (
-        ZoneWindow("", w, heard[zone][w], (seen[i, zone],))
+        ZoneWindow("", w, heard[zone][w], tuple(each[i, zone] for each in seen))
         for i, w in enumerate(_windows(scene))
         for zone in range(ZONES)
     )

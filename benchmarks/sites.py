@@ -37,7 +37,7 @@ class Filmed:
 
     def zone_windows(self) -> Iterator[ZoneWindow]:
         for row, (zone, window) in enumerate(zip(self.zones.tolist(), self.windows.tolist(), strict=True)):
-            (seismic,), (tiles,), (cameras,), _ = self.examples.take(np.array([row]))
+            (seismic,), (tiles,), (cameras,), *_ = self.examples.take(np.array([row]))
             views = tuple(tiles[cameras == number] for number in np.unique(cameras))
             yield ZoneWindow(zone, window, seismic if self.examples.heard[row] else None, views)
 

@@ -87,6 +87,11 @@ def commands(path: Path, folder: Path) -> Rows:
             f"`detect` on {seconds} s of a 1000 Hz geophone",
             f"{wall_s:.2f} s, {cpu_s:.2f} s of CPU, {megabytes:.0f} MB",
         )
+    for seconds in (60, 600):
+        small = folder / f"filmed-{seconds}"
+        groundwatch("simulate", small, "--seconds", seconds, "--geophones", 4, "--cameras", 1, "--fps", 4)
+        _, cpu_s, megabytes = command("detect", small)
+        yield f"`detect` on {seconds} s of four geophones and a camera", f"{cpu_s:.2f} s of CPU, {megabytes:.0f} MB"
     yield "`evaluate --report` on 60 s", f"{command('evaluate', path, '--report', folder / 'report.html')[0]:.1f} s"
 
 

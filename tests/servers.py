@@ -63,7 +63,10 @@ def groundwatch(*arguments, check=True, **options):
 class Server:
     def __init__(self, command, folder, name, env=None, port=None):
         self.port = port
-        self.command, self.env = [str(each) for each in command], {**os.environ, "PYTHONFAULTHANDLER": "1", **(env or {})}
+        self.command, self.env = (
+            [str(each) for each in command],
+            {**os.environ, "PYTHONFAULTHANDLER": "1", **(env or {})},
+        )
         self.log = Path(folder) / f"{name}.log"
         self.process = None
 

@@ -58,7 +58,7 @@ def test_each_of_the_papers_models_learns(examples, name):
     torch.manual_seed(0)
     model = VARIANTS[name]()
     before = loss_of(model, examples)
-    fitting.fit(model, stages.mode_loss(model, model, examples, Mode.FUSED, 16, 0), steps=40, seed=0, rate=0.01)
+    fitting.fit(model, stages.mode_loss(model, model, examples, Mode.FUSED, 16), steps=40, seed=0, rate=0.01)
     assert loss_of(model, examples) < 0.7 * before
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from groundwatch.flow.motion import Map
-from groundwatch.model.inputs import SHAPES, ZERO, Channel
+from groundwatch.model.inputs import CODE_STEP, SHAPES, ZERO, Channel
 from groundwatch.signals import Features
 from groundwatch.site import Box, Camera, Preset, Zone
 
@@ -23,6 +23,8 @@ _BAND_MARGIN_PX = 24
 _LEAST_BAND = 5 / 16
 #: Rows of cells that lie side by side for `remap`, which takes at most 32,767 rows or columns.
 _FOLD = 16
+#: Finer steps than `CODE_STEP` are noise, and cost Redis half as much disk again.
+_ROUNDED = (np.minimum(np.round(np.arange(256) / CODE_STEP), 255 // CODE_STEP) * CODE_STEP).astype(np.uint8)
 
 
 class Tiles:
@@ -67,7 +69,10 @@ class Tiles:
 
     def filled(self, channels: Sequence[Map]) -> Features:
         """Whole tiles, from the codes of the measured cells in their first channels."""
-        tiles, rows = self._blank.copy(), np.array(channels).reshape(len(channels), -1, self._cols)
+        tiles, rows = (
+            self._blank.copy(),
+            cv2.LUT(np.concatenate(channels), _ROUNDED).reshape(len(channels), -1, self._cols),
+        )
         tiles[self._tile, : len(channels), self._row] = rows.swapaxes(0, 1)
         return tiles
 

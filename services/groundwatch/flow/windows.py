@@ -13,7 +13,7 @@ from groundwatch.flow.decode import Decoder, Picture
 from groundwatch.flow.motion import Map, Shot
 from groundwatch.flow.tiles import Tiles
 from groundwatch.grid import HISTORY_NS, LOOKAHEAD_NS, SECOND_NS, SLOT_NS, WINDOW_NS, window_ns
-from groundwatch.model.inputs import ZERO, Channel
+from groundwatch.model.inputs import CODE_STEP, ZERO, Channel
 from groundwatch.pictures import Gray, shrink
 from groundwatch.signals import Condition, Features, Frame, Report
 from groundwatch.site import Camera, Preset, Zone
@@ -172,7 +172,7 @@ def _size_code(values: Map, unit: float = 1) -> Map:
 
 def _signed_code(values: Map) -> Map:
     root = np.copysign(np.sqrt(np.abs(values)), values)
-    return cv2.convertScaleAbs(np.maximum(root, (1 - ZERO) / 80), alpha=80, beta=ZERO)
+    return cv2.convertScaleAbs(np.maximum(root, (CODE_STEP - ZERO) / 80), alpha=80, beta=ZERO)
 
 
 def _total(maps: Iterable[Map]) -> Map:

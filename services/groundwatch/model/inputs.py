@@ -13,6 +13,8 @@ LEVEL_STEPS = 12.0
 WAVEFORM_SAMPLES = 4096
 #: The code for zero in signed inputs.
 ZERO = 128
+#: Motion is coded in multiples of this.
+CODE_STEP = 4
 
 
 class Channel(IntEnum):

@@ -142,7 +142,8 @@ def yard(seed: int, seconds: float, fps: float) -> Scene:
     reach_m = width / 2 * distance_m / lens.focal_px
     crowd = 0.02 if roadside else rng.choice((0.0, 0.12, 0.3), p=(0.2, 0.5, 0.3))
     traffic = 0.35 if roadside else _traffic(rng)
-    cast = _cast(rng, seconds, reach_m, 2 * reach_m + 4, crowd, rng.choice((0.005, 0.05)), traffic, dawdlers=0.25)
+    herd = rng.choice((0.005, 0.05, 0.12), p=(0.45, 0.35, 0.2))
+    cast = _cast(rng, seconds, reach_m, 2 * reach_m + 4, crowd, herd, traffic, dawdlers=0.25)
     return Scene(seed, seconds, Weather.draw(rng), 0, {}, {"cam1": lens}, zones, cast, harsh=rng.random() < 0.4)
 
 

@@ -46,7 +46,9 @@ class Reduction(nn.Module):
         nn.init.constant_(self.mix.bias, 0.3)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.mix(features.transpose(1, -1)).transpose(1, -1).relu()
+        convolve = functional.conv2d if features.ndim == 4 else functional.conv1d
+        kernel = self.mix.weight[(..., *[None] * (features.ndim - 2))]
+        return convolve(features, kernel, self.mix.bias).relu()
 
 
 def sparsity_penalty(network: nn.Module) -> Tensor | int:

@@ -1,7 +1,8 @@
 """Labelled zone windows held as arrays, and batches drawn from them. Needs no PyTorch."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,21 @@ from groundwatch.site import Preset
 Array = NDArray[Any]
 
 
+class Hint(IntEnum):
+    """Coarse maps over a tile, from 0 to 255, of what is really there."""
+
+    KNOWN = 0
+    PERSON = 1
+    ANIMAL = 2
+    VEHICLE = 3
+    #: Where there is a person: how far they are from the region's centre. 128 is its edge.
+    ACROSS = 4
+    DOWN = 5
+
+
+HINT_SHAPE = (len(Hint), 5, 9)
+
+
 class Batch(NamedTuple):
     """Examples that all have the same number of tiles."""
 
@@ -24,6 +40,8 @@ class Batch(NamedTuple):
     tiles: Array
     cameras: Array
     labels: Array
+    margins_m: Array
+    hints: Array
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,9 @@ class Examples:
     #: Every example's tiles in turn, and the camera number of each.
     tiles: Array
     cameras: Array
+    #: Only a simulation knows these: how far inside the zone the nearest person is, or NaN, and each tile's `Hint`s.
+    margins_m: Array
+    hints: Array
 
     @classmethod
     def of(cls, labelled: Iterable[tuple[ZoneWindow, bool]], preset: Preset) -> "Examples":
@@ -49,11 +70,20 @@ class Examples:
             np.array([sum(map(len, w.cameras)) for w, _ in usable], np.int64),
             np.array([tile for _, tile in views], np.uint8).reshape(-1, *shapes.tile),
             np.array([number for number, _ in views], np.int32),
+            np.full(len(usable), np.nan, np.float32),
+            np.zeros((len(views), *HINT_SHAPE), np.uint8),
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Examples"]) -> "Examples":
-        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+    def join(cls, parts: Iterable["Examples"]) -> "Examples":
+        """Grows the arrays in place, so that a large set is never in memory twice."""
+        whole: dict[str, Array] = {}
+        for part, each in ((part, each) for part in parts for each in fields(cls)):
+            more = getattr(part, each.name)
+            array = whole.setdefault(each.name, more[:0].copy())
+            array.resize((len(array) + len(more), *more.shape[1:]), refcheck=False)
+            array[len(array) - len(more) :] = more
+        return cls(**whole)
 
     @classmethod
     def load(cls, path: Path) -> "Examples":
@@ -82,7 +112,8 @@ class Examples:
 
     def take(self, rows: Array) -> Batch:
         where = self._first_tile[rows, None] + np.arange(self.tile_counts[rows[0]])
-        return Batch(self.seismic[rows], self.tiles[where], self.cameras[where], self.labels[rows])
+        inputs = self.seismic[rows], self.tiles[where], self.cameras[where]
+        return Batch(*inputs, self.labels[rows], self.margins_m[rows], self.hints[where])
 
     def alike(self, rows: Array) -> list[Array]:
         """Splits rows into sets that can share a batch."""

@@ -1,12 +1,14 @@
 """How a model is trained: from simulation in three stages, or onward on a user's recordings."""
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 
 from groundwatch.model.guard import Labelled
 from groundwatch.model.layout import Mode
@@ -16,6 +18,8 @@ from groundwatch.training.examples import Examples
 from groundwatch.training.fit import fit
 from groundwatch.training.network import Network
 from groundwatch.training.simulated import simulate_set
+from groundwatch.training.tutor import Tutor
+from groundwatch.training.varying import Change, hide_from_one, overhear
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,8 @@ STAGES = {
     "seismic": Stage(Mode.SEISMIC, {"ground": 7000, "harsh": 16_000}, steps=20_000, batch=256),
     # On unknown ground loudness does not tell distance, so a geophone by itself alarms on any clear steps.
     "seismic-head": Stage(Mode.SEISMIC, {"harsh": 16_000}, steps=1500, batch=512, head_only=True),
-    "visual": Stage(Mode.VISUAL, {"yard": 2400, "field": 400}, steps=16_000, batch=128),
-    "fused": Stage(Mode.FUSED, {"field": 900}, steps=4000, batch=128),
+    "visual": Stage(Mode.VISUAL, {"yard": 3000, "field": 1000}, steps=24_000, batch=192),
+    "fused": Stage(Mode.FUSED, {"field": 1200}, steps=4000, batch=128),
 }
 #: Unseen scenes, for the guard set. They also keep a model that is tuned on one site from forgetting the rest.
 _HELD_OUT = {"harsh": 1000, "yard": 100, "field": 40}
@@ -56,7 +60,7 @@ class Run:
     def simulated(self, scenes: dict[str, int], held_out: bool = False) -> Examples:
         seed = 2 * self.seed + held_out
         sets = [simulate_set(kind, self.sized(count), seed, self.preset, self.work) for kind, count in scenes.items()]
-        return Examples.join(sets)
+        return Examples.join(chain(*sets))
 
     def batch(self, size: int) -> int:
         return size if self.preset == "compact" else size // 8
@@ -67,10 +71,17 @@ def train_stage(network: Network, name: str, run: Run) -> None:
     stage = STAGES[name]
     mode = stage.mode
     trained = network.heads[mode.label] if stage.head_only else stages.branch(network, mode)
-    examples = run.simulated(stage.scenes)
+    tutor, changes = None, list[Change]()
+    if mode is not Mode.SEISMIC:
+        torch.manual_seed(run.seed)
+        tutor = Tutor(network.visual, network.embed_visual.mix.in_channels, network.heads[mode.label]).to(run.device)
+        trained = nn.ModuleList([trained, tutor])
+    if mode is Mode.FUSED:
+        changes = [hide_from_one, partial(overhear, run.simulated(STAGES["seismic-head"].scenes))]
     network.requires_grad_(False)
     trained.requires_grad_(True)
-    loss = stages.mode_loss(trained, stages.scorer(network, mode), examples, mode, run.batch(stage.batch))
+    examples, score = run.simulated(stage.scenes), stages.scorer(network, mode)
+    loss = stages.mode_loss(trained, score, examples, mode, run.batch(stage.batch), changes, tutor)
     checkpoint = run.work / f"{name}.safetensors"
     fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, name=name)
 
@@ -84,7 +95,9 @@ def tune(network: Network, own: Examples, run: Run) -> None:
     sets = [own, held_out(run)]
     network.requires_grad_(True)
     losses = [
-        stages.mode_loss(network, stages.scorer(network, mode), examples, mode, run.batch(32))
+        stages.mode_loss(
+            network, stages.scorer(network, mode), examples, mode, run.batch(32), [hide_from_one] * (mode is Mode.FUSED)
+        )
         for examples in sets
         for mode in Mode
         if len(stages.usable_rows(examples, mode))
@@ -120,7 +133,7 @@ def guard_set(network: Network, run: Run, own: Examples | None = None) -> Labell
             )
             for _, batch in examples.in_order(chosen, run.batch(128)):
                 if mode is Mode.FUSED:  # People whom one modality alone senses must be guarded too.
-                    stages.hide_from_one(rng, batch)
+                    hide_from_one(rng, batch)
                 embeddings = network(*stages.tensors(stages.with_a_tile(batch, run.preset), torch.device(run.device)))[
                     1
                 ]

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from groundwatch.grid import WINDOW_S
+from groundwatch.model.batching import mode_of
 from groundwatch.progress import track
-from groundwatch.signals import ZoneWindow
 from groundwatch.simulator import streams
 from groundwatch.simulator.scene import Scene, field, yard
 from groundwatch.site import Preset
 from groundwatch.training.clarity import clear_footsteps
 from groundwatch.training.examples import Examples
+from groundwatch.training.hints import with_hints
 
 #: Seeds from here up are for training, so that no site made with `simulate --seed N` below it has been seen.
 FIRST_SEED = 1 << 40
@@ -74,7 +75,7 @@ KINDS = {
 }
 
 
-def labelled(scene: Scene, preset: Preset, kind: Kind) -> Iterator[tuple[ZoneWindow, bool]]:
+def examples_of(scene: Scene, preset: Preset, kind: Kind) -> Examples:
     times_s = np.arange(0, scene.seconds + 1, WINDOW_S)
     labels = {
         name: clear_footsteps(scene, zone.geophone, len(times_s))
@@ -83,12 +84,18 @@ def labelled(scene: Scene, preset: Preset, kind: Kind) -> Iterator[tuple[ZoneWin
         for name, zone in scene.zones.items()
     }
     phases = {zone: i + scene.seed for i, zone in enumerate(scene.zones)}
-    for window in streams.windows(scene, preset):
-        if window.window >= 0 and (window.window + phases[window.zone]) % kind.stride == 0:
-            yield window, bool(labels[window.zone][window.window])
+    windows = [
+        each
+        for each in streams.windows(scene, preset)
+        if each.window >= 0 and (each.window + phases[each.zone]) % kind.stride == 0 and mode_of(each) is not None
+    ]
+    examples = Examples.of(((each, bool(labels[each.zone][each.window])) for each in windows), preset)
+    return examples if kind.by_clarity else with_hints(examples, windows, scene, preset)
 
 
-def simulate_set(kind: str, scenes: int, seed: int, preset: Preset, folder: Path, jobs: int | None = None) -> Examples:
+def simulate_set(
+    kind: str, scenes: int, seed: int, preset: Preset, folder: Path, jobs: int | None = None
+) -> Iterator[Examples]:
     size = KINDS[kind].scenes_per_shard
     first = FIRST_SEED + (seed * len(KINDS) + KINDS[kind].number) * (1 << 24)
     shards = {
@@ -102,7 +109,7 @@ def simulate_set(kind: str, scenes: int, seed: int, preset: Preset, folder: Path
         with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
             for _ in track(pool.map(_make_shard, *zip(*missing, strict=True)), f"Simulating {kind}s", len(missing)):
                 pass
-    return Examples.join([Examples.load(path) for path in shards])
+    return map(Examples.load, shards)
 
 
 def _make_shard(kind: str, seeds: range, preset: Preset, path: Path) -> None:
@@ -110,4 +117,4 @@ def _make_shard(kind: str, seeds: range, preset: Preset, path: Path) -> None:
 
     cv2.setNumThreads(1)
     recipe = KINDS[kind]
-    Examples.join([Examples.of(labelled(recipe.scene(seed), preset, recipe), preset) for seed in seeds]).save(path)
+    Examples.join([examples_of(recipe.scene(seed), preset, recipe) for seed in seeds]).save(path)

@@ -1,6 +1,7 @@
 """The stages of training: each branch by itself, then fusion on top, or everything together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -8,20 +9,20 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from groundwatch.model.inputs import SHAPES, ZERO, Channel
+from groundwatch.model.inputs import SHAPES
 from groundwatch.model.layout import Mode
 from groundwatch.site import Preset
 from groundwatch.training.bilinear import sparsity_penalty
 from groundwatch.training.examples import Array, Batch, Examples
 from groundwatch.training.fit import Loss
 from groundwatch.training.network import Network
+from groundwatch.training.tutor import Tutor
+from groundwatch.training.varying import Change, mirror_and_cut
 
 #: Takes a batch's seismic input, tiles and camera numbers to one logit for each example.
 Scorer = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 _SPARSITY = 2e-5
-#: The share of examples in which each modality is swapped for one that senses nobody.
-_UNSENSED = 0.07
 
 
 def branch(network: Network, mode: Mode) -> nn.Module:
@@ -52,16 +53,32 @@ def usable_rows(examples: Examples, mode: Mode) -> Array:
 
 
 def mode_loss(
-    trained: nn.Module, score: Scorer, examples: Examples, mode: Mode, size: int, unsensed: float = _UNSENSED
+    trained: nn.Module,
+    score: Scorer,
+    examples: Examples,
+    mode: Mode,
+    size: int,
+    changes: Sequence[Change] = (),
+    tutor: Tutor | None = None,
 ) -> Loss:
     rows = usable_rows(examples, mode)
     device = next(trained.parameters()).device
+    # The visual trunk trains in two thirds of the time in bfloat16, on a CPU that has it.
+    halved = (
+        mode is not Mode.SEISMIC and device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    )
 
     def loss(rng: Generator) -> Tensor:
-        batches = [_vary(rng, batch, unsensed * (mode is Mode.FUSED)) for batch in examples.draw(rng, rows, size)]
-        logits = torch.cat([score(*tensors(batch, device)) for batch in batches])
-        labels = torch.from_numpy(np.concatenate([batch.labels for batch in batches])).to(logits)
-        return functional.binary_cross_entropy_with_logits(logits, labels) + _SPARSITY * sparsity_penalty(trained)
+        batches, losses = examples.draw(rng, rows, size), list[Tensor]()
+        for batch in batches:
+            for change in (*changes, mirror_and_cut):
+                change(rng, batch)
+            with torch.autocast("cpu", enabled=halved), tutor.watching(batch, losses) if tutor else nullcontext():
+                logits = score(*tensors(batch, device)).float()
+            labels = torch.from_numpy(batch.labels).to(logits)
+            losses.append(functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum"))
+        count = sum(len(batch.labels) for batch in batches)
+        return torch.stack(losses).sum() / count + _SPARSITY * sparsity_penalty(trained)
 
     return loss
 
@@ -85,30 +102,3 @@ def predict(score: Scorer, examples: Examples, rows: Array, device: str = "cpu",
     for some, batch in examples.in_order(rows, size):
         logits[some] = score(*tensors(batch, torch.device(device))).cpu().numpy()
     return logits[rows]
-
-
-def _vary(rng: Generator, batch: Batch, unsensed: float) -> Batch:
-    """Mirrors views and cuts gaps into signals. For fusion, also hides people from one modality."""
-    seismic, tiles, _, labels = batch
-    mirrored = rng.random(tiles.shape[:2]) < 0.5
-    tiles[mirrored] = tiles[mirrored][..., ::-1]
-    if tiles.shape[2] > Channel.FLOW_X:
-        tiles[mirrored, Channel.FLOW_X] = 2 * ZERO - tiles[mirrored, Channel.FLOW_X].astype(int)
-        frames = seismic.shape[2]
-        for row in np.flatnonzero(rng.random(len(labels)) < 0.06):
-            start = rng.integers(frames)
-            seismic[row, :, start : start + rng.integers(4, 24)] = 0
-            seismic[row, :, : rng.integers(frames - 64) * (rng.random() < 0.5)] = 0
-    if unsensed:
-        hide_from_one(rng, batch, unsensed)
-    return batch
-
-
-def hide_from_one(rng: Generator, batch: Batch, share: float = _UNSENSED) -> None:
-    """Gives some examples the geophone, or the cameras, of an example with nobody in it."""
-    seismic, tiles, cameras, labels = batch
-    if len(empty := np.flatnonzero(~labels)):
-        chance, donors = rng.random(len(labels)), rng.choice(empty, len(labels))
-        deaf, blind = chance < share, chance > 1 - share
-        seismic[deaf] = seismic[donors[deaf]]
-        tiles[blind], cameras[blind] = tiles[donors[blind]], cameras[donors[blind]]
