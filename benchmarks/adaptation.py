@@ -1,5 +1,6 @@
 """Adaptation under simulated drift: it learns on the first part of each site's stream, and is scored on the rest."""
 
+import sys
 import time
 from functools import cache
 
@@ -8,6 +9,7 @@ import numpy as np
 from benchmarks.drifts import DRIFTS, NONE, ZONES, Stream, drifted, visitors
 from benchmarks.tables import table
 from groundwatch.adaptation.heads import Heads
+from groundwatch.adaptation.lessons import Lessons
 from groundwatch.adaptation.pool import Pool
 from groundwatch.adaptation.step import Adapter
 from groundwatch.evaluation.measures import window_measures
@@ -28,8 +30,8 @@ def trained() -> tuple[Heads, Labelled]:
     return Heads.read(model.content), read_guard(model.metadata)
 
 
-def f1(heads: Heads, stream: Stream) -> float:
-    said = heads.networks[Mode.FUSED].logits(stream.embeddings.reshape(stream.truth.size, -1)) > 0
+def f1(heads: Heads, stream: Stream, mode: Mode = Mode.FUSED) -> float:
+    said = heads.logits(stream.embeddings.reshape(stream.truth.size, -1))[:, mode] > 0
     return window_measures(said, stream.truth.ravel())["f1"]
 
 
@@ -43,26 +45,25 @@ def alarms(heads: Heads, stream: Stream) -> list[list[Alarm]]:
     return found
 
 
-def verdicts(stream: Stream, count: int) -> Labelled:
+def verdicts(stream: Stream, count: int) -> list[Labelled]:
     """The first alarms, judged as an operator would: a person if one was in the zone at any time during it."""
     raised = sorted(
         (a.first_window, a.last_window, zone) for zone, own in enumerate(alarms(trained()[0], stream)) for a in own
     )
-    parts = [trained()[1][:0]]
+    parts = []
     for first, last, zone in raised[:count]:
         rows = np.linspace(first, min(last, first + 30), 12).astype(int)
         person = stream.truth[first : last + 1, zone].any()
         parts.append(Labelled(stream.embeddings[rows, zone], np.full(12, Mode.FUSED), np.full(12, person)))
-    return Labelled.join(*parts)
+    return parts
 
 
-def fine_tune(head: Mlp, chosen: np.ndarray, labels: np.ndarray, remembered: np.ndarray) -> Mlp:
+def fine_tune(head: Mlp, lessons: Lessons) -> Mlp:
     """Plain gradient descent on the cross-entropy of the same samples, under the same checks."""
-    inputs = np.vstack([chosen, remembered])
-    targets = np.r_[labels, 0.5 + 0.5 * np.tanh(head.logits(remembered) / 2)]
+    targets = 0.5 + 0.5 * np.tanh(np.where(lessons.labels, 1, -1) * lessons.margins / 2)
     for _ in range(20):
-        errors = 0.5 + 0.5 * np.tanh(head.logits(inputs) / 2) - targets
-        head = head.moved(-0.03 * errors.astype(np.float32) @ head.jacobian(inputs) / len(inputs))
+        errors = 0.5 + 0.5 * np.tanh(head.logits(lessons.inputs) / 2) - targets
+        head = head.moved(-0.03 * head.jacobian(lessons.inputs).combined(errors.astype(np.float32)) / len(errors))
     return head
 
 
@@ -84,7 +85,7 @@ def adapt(fair: Stream, stream: Stream, cycles: int, judged: int = 0, solver=Non
 
 
 def recovery(fair: Stream, changed: Stream) -> list[float]:
-    """F1 before the drift, and after it: frozen, adapted, with verdicts, and fine-tuned."""
+    """F1 before the drift, and after it: of the better modality alone, frozen, adapted, with verdicts, fine-tuned."""
     learned = changed[:LEARNED]
     models = [
         trained()[0],
@@ -92,7 +93,8 @@ def recovery(fair: Stream, changed: Stream) -> list[float]:
         adapt(fair, learned, 30, judged=20),
         adapt(fair, learned, 30, solver=fine_tune),
     ]
-    return [f1(models[0], fair[LEARNED:]), *(f1(each, changed[LEARNED:]) for each in models)]
+    alone = max(f1(models[0], changed[LEARNED:], mode) for mode in (Mode.SEISMIC, Mode.VISUAL))
+    return [f1(models[0], fair[LEARNED:]), alone, *(f1(each, changed[LEARNED:]) for each in models)]
 
 
 def endurance(fair: Stream, changed: Stream, people: Stream) -> list[float]:
@@ -110,25 +112,27 @@ def endurance(fair: Stream, changed: Stream, people: Stream) -> list[float]:
     ]
 
 
-def main() -> None:
-    fair, people = [drifted(seed, NONE) for seed in SEEDS], [visitors(seed) for seed in SEEDS]
+def main(cameras: int) -> None:
+    fair, people = [drifted(seed, cameras, NONE) for seed in SEEDS], [visitors(seed, cameras) for seed in SEEDS]
     rows, harms = [], []
     for name, drift in DRIFTS.items():
-        changed = [drifted(seed, drift) for seed in SEEDS]
+        changed = [drifted(seed, cameras, drift) for seed in SEEDS]
         found = np.array([recovery(*each) for each in zip(fair, changed, strict=True)])
-        before, frozen, *adapted = found.mean(axis=0)
+        before, alone, frozen, *adapted = found.mean(axis=0)
         shares = [f"{each:.3f} ({(each - frozen) / (before - frozen):.0%})" for each in adapted]
-        rows.append([name, before, frozen, *shares, (found[:, 2] - found[:, 1]).min()])
+        rows.append([name, before, alone, frozen, *shares, *(found[:, 3:5] - found[:, 2:3]).min(axis=0)])
         harms += [endurance(*each) for each in zip(fair, changed, people, strict=True)]
     table(
         [
-            "Mean F1 (share of the loss recovered)",
+            f"{cameras} cameras: mean F1 (share of the loss recovered)",
             "Before",
+            "Better modality alone",
             "Frozen",
             "No labels",
             "20 verdicts",
             "Gradient descent",
-            "Worst seed, no labels less frozen",
+            "Worst seed less frozen: no labels",
+            "With verdicts",
         ],
         rows,
     )
@@ -140,4 +144,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for count in map(int, sys.argv[1:] or (1, 4)):
+        main(count)

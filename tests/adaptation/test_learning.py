@@ -1,4 +1,4 @@
-"""A geophone under snow, with a camera that still sees the walkers."""
+"""A geophone under snow or in frost, with a camera that still sees the walkers."""
 
 from dataclasses import replace
 
@@ -24,18 +24,27 @@ from servers import Service, groundwatch, wait_for
 TRAINED, GUARD = Heads.read(scenes.model().content), read_guard(scenes.model().metadata)
 
 
-@pytest.fixture(scope="module")
-def snowy(tmp_path_factory):
+def recorded(folder, change):
+    """A walker every 40 s, on ground that `change` has altered."""
     scene, rng, draw = scenes.walk_past(seconds=400, fps=4, rate_hz=250), np.random.default_rng(0), Ground.draw
     ways = [Crossing(at_s, scene.geophones["geo01"] + 2, rng.uniform(0, 6), 25) for at_s in range(25, 400, 40)]
-    scene, folder = (
-        replace(scene, actors=[actors.people(rng, way, "walk")[0] for way in ways]),
-        tmp_path_factory.mktemp("snowy"),
-    )
+    scene = replace(scene, actors=[actors.people(rng, way, "walk")[0] for way in ways])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Ground, "draw", lambda *arguments: replace(each := draw(*arguments), ring=0.03 * each.ring))
+        patch.setattr(Ground, "draw", lambda *arguments: change(draw(*arguments)))
         write_recording(scene, folder)
     return scene, folder
+
+
+@pytest.fixture(scope="module")
+def snowy(tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("snowy"), lambda ground: replace(ground, ring=0.03 * ground.ring))
+
+
+@pytest.fixture(scope="module")
+def frosty(tmp_path_factory):
+    return recorded(
+        tmp_path_factory.mktemp("frosty"), lambda ground: replace(ground, absorption=0.6 * ground.absorption)
+    )
 
 
 def pooled(scores):
@@ -45,15 +54,16 @@ def pooled(scores):
     return pool.recent()
 
 
-def adapted(recent, verdicts=GUARD[:0]):
+def adapted(recent, verdicts=()):
     adapter, heads, rng = Adapter(TRAINED, GUARD), TRAINED, np.random.default_rng(0)
     for _ in range(20):
         heads = candidate.heads if (candidate := adapter.step(heads, recent, verdicts, rng)) else heads
     return heads
 
 
-def test_the_camera_teaches_without_labels(snowy):
-    scene, folder = snowy
+@pytest.mark.parametrize("weather", ["snowy", "frosty"])
+def test_the_camera_teaches_without_labels(request, weather):
+    scene, folder = request.getfixturevalue(weather)
     scores = list(detect.scores(detect.Reading(Recording.open(folder), "compact").windows(), scenes.model()))
     truth = scene.positive("zone01", np.array([scenes.seconds(each.window) for each in scores]))
     embeddings = np.array([each.embedding for each in scores])
@@ -85,7 +95,7 @@ def test_somebody_who_is_only_heard_is_never_learned_as_background(unseen_visito
 def test_a_verdict_outranks_that_protection(unseen_visitor):
     judged = np.array([each.embedding for each in unseen_visitor[:80] if each.logit > 0][::4])
     verdicts = Labelled(judged, np.full(len(judged), Mode.FUSED), np.zeros(len(judged), bool))
-    said = adapted(pooled(unseen_visitor), verdicts).logits(judged)[:, Mode.FUSED] > 0
+    said = adapted(pooled(unseen_visitor), [verdicts]).logits(judged)[:, Mode.FUSED] > 0
     assert said.sum() < len(judged)
 
 

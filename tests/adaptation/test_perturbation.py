@@ -13,6 +13,10 @@ def rng():
     return np.random.default_rng(0)
 
 
+def whole(jacobian):
+    return np.array([jacobian.combined(row) for row in np.eye(len(jacobian.gram()))])
+
+
 @pytest.mark.parametrize("widths", [(128, 24, 12, 1), (53, 10, 10, 10, 1), (3, 1)])
 def test_the_jacobian_equals_autograd(rng, widths):
     network = Mlp.random(widths, rng)
@@ -26,12 +30,17 @@ def test_the_jacobian_equals_autograd(rng, widths):
         return (x @ matrix.T + bias)[:, 0]
 
     expected = torch.autograd.functional.jacobian(logits, torch.tensor(network.weights))
-    np.testing.assert_allclose(network.jacobian(inputs), expected, atol=1e-12)
+    jacobian, change = network.jacobian(inputs), Mlp.random(widths, rng).moved(rng.normal(size=network.weights.shape))
+    np.testing.assert_allclose(whole(jacobian), expected, atol=1e-12)
+    np.testing.assert_allclose(jacobian.gram(), expected @ expected.T, atol=1e-10)
+    np.testing.assert_allclose(jacobian.effect(change), expected.numpy() @ change.weights, atol=1e-10)
 
 
 def test_the_step_is_the_least_norm_solution(rng):
     jacobian, wanted = Mlp.random((20, 8, 8, 1), rng).jacobian(rng.normal(size=(30, 20))), rng.normal(size=30)
-    np.testing.assert_allclose(least_norm(jacobian, wanted, 1e-12), scipy.linalg.lstsq(jacobian, wanted)[0], atol=1e-7)
+    np.testing.assert_allclose(
+        least_norm(jacobian, wanted, 1e-12), scipy.linalg.lstsq(whole(jacobian), wanted)[0], atol=1e-7
+    )
 
 
 def test_a_perturbation_moves_the_chosen_holds_the_remembered_and_reaches_every_layer(rng):

@@ -11,16 +11,18 @@ from torch import nn
 
 import scenes
 from groundwatch.model.batching import batches
+from groundwatch.model.inputs import Channel
 from groundwatch.model.layout import Mode
 from groundwatch.model.local import LocalModel
 from groundwatch.model.triton import Triton
 from groundwatch.simulator import streams
 from groundwatch.training import fit as fitting
-from groundwatch.training import stages, variants
-from groundwatch.training.examples import Examples
+from groundwatch.training import simulated, stages, variants
+from groundwatch.training.examples import Examples, Hint
 from groundwatch.training.export import export, new_network
 from groundwatch.training.recorded import read_split
 from groundwatch.training.variants import JOINS, Fusion, LateFusion, Seismic, Visual
+from groundwatch.training.varying import mirror_and_cut
 from servers import groundwatch
 
 torch.set_num_threads(1)
@@ -102,6 +104,17 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     with pytest.raises(StopIteration):
         train(tmp_path / "saved", 6)
     torch.testing.assert_close(train(tmp_path / "saved", 4), train(None, 10), atol=0, rtol=0)
+
+
+def test_hints_mark_the_walker_where_the_tiles_show_one():
+    examples = simulated.examples_of(SCENE, "compact", simulated.KINDS["field"])
+    assert np.array_equal(examples.margins_m >= 0, examples.labels) and examples.labels.any()
+    batch = examples.take(np.flatnonzero(examples.seen & (examples.margins_m > 3)))
+    mirror_and_cut(np.random.default_rng(0), batch)
+    shown = batch.tiles[:, 0, Channel.OUTLINE].max(axis=1).argmax(axis=1)
+    weights = batch.hints[:, 0, Hint.PERSON].sum(axis=1)
+    hinted = weights @ (4 * np.arange(9) + 1.5) / weights.sum(axis=1)
+    assert len(shown) > 3 and np.ptp(hinted) > 8 and np.median(np.abs(shown - hinted)) < 1.5
 
 
 def test_a_split_keeps_whole_sensors_apart(recording):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from groundwatch.model.alarm_rule import NEEDED, evidence
-from groundwatch.model.layout import Mode
+from groundwatch.adaptation.lessons import Lessons
+from groundwatch.adaptation.visits import Visits
 from groundwatch.perturbation.mlp import Array, Mlp
 
 #: Against the trained model, not the last version, so that small losses cannot add up.
@@ -16,42 +16,23 @@ MAX_DRIFT = 0.25
 #: The share of their evidence that visits must keep.
 _PROTECTED_SHARE = 0.9
 _ZONE_SLACK = 0.01
-#: A visit's evidence counts from half to twice what a normal alarm needs.
-_EVIDENCE_RANGE = (NEEDED["normal"] / 2, NEEDED["normal"] * 2)
-
-
-@dataclass(frozen=True)
-class Cases:
-    inputs: Array
-    labels: Array
-
-    def errors(self, network: Mlp) -> Array:
-        return (network.logits(self.inputs) > 0) != self.labels
-
-    def f1(self, network: Mlp) -> float:
-        said = network.logits(self.inputs) > 0
-        return float(2 * np.sum(said & self.labels) / max(said.sum() + self.labels.sum(), 1))
 
 
 @dataclass(frozen=True)
 class Checks:
-    mode: Mode
     trained: Mlp
     current: Mlp
-    guard: Cases
+    guard: Lessons
     #: The site as it was while it was steady.
-    usual: Cases
-    verdicts: Cases
+    usual: Lessons
+    verdicts: Lessons
     #: Recent guesses that the candidate was not fitted to, and their zones.
-    unfitted: Cases
+    unfitted: Lessons
     unfitted_zones: Array
-    protected: Array
-    #: A number for each half minute in each zone.
-    protected_visits: Array
+    visits: Visits
 
     def measure(self, candidate: Mlp) -> dict[str, float]:
         worsening = self.unfitted.errors(candidate).astype(float) - self.unfitted.errors(self.current)
-        kept, had = (self._visits_evidence(each) for each in (candidate, self.trained))
         per_zone = np.bincount(self.unfitted_zones, worsening, 1) / np.maximum(
             np.bincount(self.unfitted_zones, minlength=1), 1
         )
@@ -63,15 +44,11 @@ class Checks:
             ),
             "recent_errors_fixed": float(-worsening.sum()),
             "worst_zone_loss": float(per_zone.max()),
-            "protected_evidence_kept": float((kept / had).min()),
+            "protected_evidence_kept": self.visits.share_kept(candidate),
             "drift": float(
                 np.linalg.norm(candidate.weights - self.trained.weights) / np.linalg.norm(self.trained.weights)
             ),
         }
-
-    def _visits_evidence(self, head: Mlp) -> Array:
-        counted = np.maximum(evidence(head.logits(self.protected), self.mode), 0)
-        return np.clip(np.bincount(self.protected_visits, counted, 1), *_EVIDENCE_RANGE)
 
 
 def passes(measured: dict[str, float]) -> bool:

@@ -1,7 +1,8 @@
 """A bounded sample of recent embeddings, each with what the trained model made of the seconds around it."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _CONTEXT = 16
 _SENSED_WINDOWS = 3
 _SENSED_LOGIT = 1.0
 _DUPLICATE_DISTANCE = 0.15
+#: A visit is what happens in a zone within a stretch of this many windows.
+STRETCH = 60
 
 Entry = tuple[int, int, Array]
 
@@ -40,7 +43,12 @@ class Recent:
         return len(self.modes)
 
     def __getitem__(self, rows: Array) -> "Recent":
-        return Recent(*(values[rows] for values in vars(self).values()))
+        return Recent(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    @cached_property
+    def visits(self) -> Array:
+        """A number for each stretch in each zone."""
+        return np.unique(self.windows // STRETCH * (self.zones.max() + 1) + self.zones, return_inverse=True)[1]
 
 
 class Pool:

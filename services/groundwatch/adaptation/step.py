@@ -1,35 +1,32 @@
 """One step of adaptation: guess, select, perturb, check."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from groundwatch.adaptation.checks import Cases, Checks, passes
+from groundwatch.adaptation.checks import Checks, passes
 from groundwatch.adaptation.heads import Heads
-from groundwatch.adaptation.pool import Recent
+from groundwatch.adaptation.lessons import Lessons
+from groundwatch.adaptation.pool import STRETCH, Recent
 from groundwatch.adaptation.teacher import Guesses, guess
+from groundwatch.adaptation.visits import Visits
 from groundwatch.model.guard import Labelled
 from groundwatch.model.layout import HEAD_INPUTS, Mode
 from groundwatch.perturbation.mlp import Array, Mlp
 from groundwatch.perturbation.selector import confident
 from groundwatch.perturbation.solver import perturb
 
-#: Takes a head, chosen inputs, their labels, and inputs to hold still, to a changed head.
-Solver = Callable[[Mlp, Array, Array, Array], Mlp]
+Solver = Callable[[Mlp, Lessons], Mlp]
 
-_PERTURB = partial(perturb, margin=2.0, damping=0.5, rounds=2)
+_MARGIN = 2.0
+_DAMPING = 0.5
 #: The most rows of each kind in one step, which bounds its time.
-_WRONG, _RIGHT, _VERDICTS, _GUARD, _PROTECTED = 64, 64, 48, 96, 32
-#: Recent windows are split into stretches of this many, so that unfitted ones are not neighbours of fitted ones.
-_STRETCH = 60
+_GUESSES, _VERDICTS, _USUAL, _GUARD, _PROTECTED = 256, 64, 192, 128, 96
 #: A false alarm also lifts the protection of visits in which this share of the windows is this much like it.
 _ALIKE_SHARE, _ALIKE = 0.5, 0.95
-_CLEAR_LOGIT = 1.0
-#: Only windows this close to the boundary need holding.
-_NEAR_LOGIT = 4.0
+_CLEAR_LOGIT, _CLEAREST_SHARE = 1.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -40,85 +37,95 @@ class Candidate:
     reason: str
 
 
+def _perturb(head: Mlp, lessons: Lessons) -> Mlp:
+    inputs = lessons.inputs
+    return perturb(
+        head, inputs, lessons.labels, inputs[:0], margin=lessons.margins, damping=_DAMPING / lessons.weights, rounds=2
+    )
+
+
 class Adapter:
-    def __init__(self, trained: Heads, guard: Labelled, solver: Solver = _PERTURB) -> None:
+    def __init__(self, trained: Heads, guard: Labelled, solver: Solver = _perturb) -> None:
         self.trained, self._guard, self._solver = trained, guard, solver
         #: By zone: windows from when it was last steady, labelled by the trained model.
         self._anchors: dict[int, Labelled] = {}
 
-    def step(self, current: Heads, recent: Recent, verdicts: Labelled, rng: Generator) -> Candidate | None:
-        """New heads that passed every check, or None."""
-        # Somebody was there during the alarm, but not in each of its windows.
-        said = self.trained.logits(verdicts.embeddings)[np.arange(len(verdicts)), verdicts.modes]
-        verdicts = verdicts[~verdicts.labels | (said > _CLEAR_LOGIT)]
+    def step(self, current: Heads, recent: Recent, alarms: Sequence[Labelled], rng: Generator) -> Candidate | None:
+        """New heads that passed every check, or None. `alarms` holds the windows of each one with a verdict."""
+        verdicts = Labelled.join(self._guard[:0], *map(self._telling, alarms))
         guesses = _overruled(guess(recent), recent, verdicts)
         self._anchor(recent[guesses.steady & (guesses.known | guesses.protected)])
+        anchors = Labelled.join(verdicts[:0], *self._anchors.values())
+        anchors = anchors[~_alike(anchors.embeddings, verdicts[~verdicts.labels])[0]]
         heads, checks, changed = current, dict[str, float](), []
         for mode in Mode:
-            if found := self._adapt(mode, current.networks[mode], recent, guesses, verdicts, rng):
+            if found := self._adapt(mode, current.networks[mode], recent, guesses, verdicts, anchors, rng):
                 heads = heads.with_head(mode, found[0])
                 checks |= {f"{mode.label}.{name}": value for name, value in found[1].items()}
                 changed.append(mode.label)
         judged = " and verdicts" if len(verdicts) else ""
         return Candidate(heads, checks, f"adapted {', '.join(changed)} to recent windows{judged}") if changed else None
 
+    def _telling(self, alarm: Labelled) -> Labelled:
+        """Somebody who was there during an alarm was not there in each of its windows, so only the clearest count."""
+        if not alarm.labels.any():
+            return alarm
+        logits = self.trained.logits(alarm.embeddings)
+        own = logits[np.arange(len(alarm)), alarm.modes]
+        clearness = own + (alarm.modes == Mode.FUSED) * logits[:, Mode.VISUAL]
+        return alarm[(own > _CLEAR_LOGIT) & (clearness >= np.quantile(clearness, 1 - _CLEAREST_SHARE))]
+
     def _anchor(self, steady: Recent) -> None:
         """The newest windows are left out, since a drift may have begun in them."""
-        for zone in np.unique(steady.zones):
+        for zone in np.unique(steady.zones[steady.sensed]):
             own = steady[steady.zones == zone]
             old = own[own.windows <= np.quantile(own.windows[own.sensed], 0.4)]
             self._anchors[zone] = Labelled(old.embeddings, old.modes, old.logits[:, Mode.FUSED] > 0)
 
     def _adapt(
-        self, mode: Mode, head: Mlp, recent: Recent, guesses: Guesses, verdicts: Labelled, rng: Generator
+        self,
+        mode: Mode,
+        head: Mlp,
+        recent: Recent,
+        guesses: Guesses,
+        verdicts: Labelled,
+        anchors: Labelled,
+        rng: Generator,
     ) -> tuple[Mlp, dict[str, float]] | None:
-        def cases(labelled: Labelled) -> Cases:
+        def lessons(labelled: Labelled) -> Lessons:
             rows = _readable(mode, labelled.modes)
-            return Cases(labelled.embeddings[rows, HEAD_INPUTS[mode]], labelled.labels[rows])
+            return Lessons.of(labelled.embeddings[rows, HEAD_INPUTS[mode]], labelled.labels[rows], _MARGIN)
 
-        def some(rows: Array, most: int) -> Array:
-            return rng.permutation(np.flatnonzero(rows))[:most]
-
-        inputs, readable = recent.embeddings[:, HEAD_INPUTS[mode]], _readable(mode, recent.modes)
-        said, known, protected = (
-            head.logits(inputs) > 0,
-            (recent.modes == mode) & guesses.known,
-            readable & guesses.protected,
-        )
-        protected |= known & guesses.person
-        fitted = (recent.windows // _STRETCH + recent.zones) % 3 != rng.integers(3)
-        wrong = said != guesses.person
-        picks = np.concatenate([some(known & fitted & wrong, _WRONG), some(known & fitted & ~wrong, _RIGHT)])
-        chosen = picks[confident(inputs[picks], said[picks], guesses.person[picks])]
-
+        trained, inputs = self.trained.networks[mode], recent.embeddings[:, HEAD_INPUTS[mode]]
+        guessed, known = Lessons.of(inputs, guesses.person, _MARGIN), (recent.modes == mode) & guesses.known
+        protected = (_readable(mode, recent.modes) & guesses.protected) | (known & guesses.person)
+        # Whole stretches are left unfitted, since neighbouring windows are nearly alike.
+        fitted = (recent.windows // STRETCH + recent.zones) % 3 != rng.integers(3)
+        picks = guessed[known & fitted].at_stake(head, _GUESSES, rng)
         # A person's verdict is about the zone. It cannot say that a modality which missed them sensed them.
-        judged = cases(verdicts[(verdicts.modes == mode) | ~verdicts.labels])
-        told = np.argsort(~judged.errors(head), kind="stable")[:_VERDICTS]
-        if not wrong[chosen].any() and not judged.errors(head).any():
+        judged = lessons(verdicts[(verdicts.modes == mode) | ~verdicts.labels])
+        if not picks.errors(head).any() and not judged.errors(head).any():
             return None
-        guard = cases(self._guard[self._guard.modes == mode])
-        anchors = Labelled.join(verdicts[:0], *self._anchors.values())
-        usual = cases(anchors[(anchors.modes == mode) & ~_alike(anchors.embeddings, verdicts[~verdicts.labels])[0]])
-        remembered = [
-            usual.inputs[some(np.abs(head.logits(usual.inputs)) < _NEAR_LOGIT, _GUARD)],
-            guard.inputs[some(np.abs(head.logits(guard.inputs)) < _NEAR_LOGIT, _GUARD)],
-            inputs[some(protected & said, _PROTECTED)],
-        ]
-        labels = np.r_[guesses.person[chosen], judged.labels[told]]
-        goal = self._solver(head, np.vstack([inputs[chosen], judged.inputs[told]]), labels, np.vstack(remembered))
-
-        unfitted = known & ~fitted
+        guard, usual = lessons(self._guard[self._guard.modes == mode]), lessons(anchors[anchors.modes == mode])
+        due = np.minimum(recent.logits[:, mode], np.where(known, guesses.logits, np.inf))
+        visits = Visits(mode, inputs[protected], due[protected], recent.visits[protected])
+        asked = Lessons.join(
+            picks[confident(picks.inputs, head.logits(picks.inputs) > 0, picks.labels)],
+            judged.at_stake(head, _VERDICTS, rng),
+            Lessons.as_said_by(trained, usual.inputs, _MARGIN).at_stake(head, _USUAL, rng),
+            Lessons.as_said_by(trained, guard.inputs, _MARGIN).at_stake(head, _GUARD, rng),
+            visits.lessons(head).at_stake(head, _PROTECTED, rng),
+        )
+        goal, unfitted = self._solver(head, asked), known & ~fitted
         checks = Checks(
-            mode,
-            self.trained.networks[mode],
+            trained,
             head,
             guard,
-            usual,
+            usual[np.abs(trained.logits(usual.inputs)) > _CLEAR_LOGIT],
             judged,
-            Cases(inputs[unfitted], guesses.person[unfitted]),
+            guessed[unfitted],
             recent.zones[unfitted],
-            inputs[protected],
-            _visits(recent)[protected],
+            visits,
         )
         for share in (1, 0.5, 0.25):
             candidate = head.moved(share * (goal.weights - head.weights))
@@ -135,15 +142,10 @@ def _readable(mode: Mode, modes: Array) -> Array:
 def _overruled(guesses: Guesses, recent: Recent, verdicts: Labelled) -> Guesses:
     """An operator outranks any guess: what is very like a judged alarm gets no guess against it, and no protection."""
     near, person = _alike(recent.embeddings, verdicts)
-    visits, positive = _visits(recent), guesses.person | guesses.protected
+    visits, positive = recent.visits, guesses.person | guesses.protected
     dismissed = (np.bincount(visits, positive & near & ~person) > _ALIKE_SHARE * np.bincount(visits, positive))[visits]
     against = np.where(guesses.person, dismissed | (near & ~person), near & person)
     return replace(guesses, known=guesses.known & ~against, protected=guesses.protected & ~dismissed)
-
-
-def _visits(recent: Recent) -> Array:
-    """A number for each stretch in each zone."""
-    return np.unique(recent.windows // _STRETCH * (recent.zones.max() + 1) + recent.zones, return_inverse=True)[1]
 
 
 def _alike(embeddings: Array, verdicts: Labelled) -> tuple[Array, Array]:

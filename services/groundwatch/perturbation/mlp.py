@@ -42,14 +42,13 @@ class Mlp:
     def logits(self, inputs: Array) -> Array:
         return self._activations(inputs)[-1][:, 0]
 
-    def jacobian(self, inputs: Array) -> Array:
-        """Each sample's gradient of the logit with respect to `weights`, as a row."""
+    def jacobian(self, inputs: Array) -> "Jacobian":
         activations = self._activations(inputs)
-        slope, columns = np.ones_like(activations[-1]), []
+        slope, factors = np.ones_like(activations[-1]), []
         for (matrix, _), below in zip(self.layers()[::-1], activations[-2::-1], strict=True):
-            columns += [slope, (slope[:, :, None] * below[:, None, :]).reshape(len(inputs), -1)]
+            factors.append((slope, below))
             slope = (slope @ matrix) * (1 - below**2)
-        return np.hstack(columns[::-1])
+        return Jacobian(factors[::-1])
 
     def _activations(self, inputs: Array) -> list[Array]:
         *hidden, (matrix, bias) = self.layers()
@@ -57,3 +56,28 @@ class Mlp:
         for inner, inner_bias in hidden:
             activations.append(np.tanh(activations[-1] @ inner.T + inner_bias))
         return [*activations, activations[-1] @ matrix.T + bias]
+
+
+@dataclass(frozen=True)
+class Jacobian:
+    """J, whose rows are the samples' gradients of the logit with respect to `Mlp.weights`.
+
+    A layer's part of a row is the outer product of the slope at its outputs with its inputs. J is kept as these
+    factors, which makes `gram` twenty times cheaper for a head.
+    """
+
+    factors: list[tuple[Array, Array]]
+
+    def gram(self) -> Array:
+        """`J J^T`."""
+        first, *rest = ((slope @ slope.T) * (below @ below.T + 1) for slope, below in self.factors)
+        return np.asarray(sum(rest, first))
+
+    def combined(self, shares: Array) -> Array:
+        """`J^T shares`, a change of the weights."""
+        return Mlp.of([((slope.T * shares) @ below, shares @ slope) for slope, below in self.factors]).weights
+
+    def effect(self, change: Mlp) -> Array:
+        """`J change.weights`: what a small change does to each logit."""
+        parts = zip(self.factors, change.layers(), strict=True)
+        return np.sum([(slope * (below @ matrix.T + bias)).sum(axis=1) for (slope, below), (matrix, bias) in parts], 0)

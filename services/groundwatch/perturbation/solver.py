@@ -1,23 +1,31 @@
 """Equations 3 to 6: the smallest change of all layers that gives the chosen samples their labels."""
 
 import numpy as np
+import scipy.linalg
 
-from groundwatch.perturbation.mlp import Array, Mlp
+from groundwatch.perturbation.mlp import Array, Jacobian, Mlp
 
 
-def least_norm(jacobian: Array, wanted: Array, damping: float) -> Array:
+def least_norm(jacobian: Jacobian, wanted: Array, damping: float | Array) -> Array:
     """`J^T (J J^T + lambda I)^-1 c`, with lambda a share of the mean of the diagonal.
 
     As `damping` goes to 0 this is the shortest change that meets every equation. More of it tolerates
     wrong labels.
     """
-    gram = (jacobian @ jacobian.T).astype(np.float64)
+    gram = jacobian.gram()
     gram[np.diag_indices_from(gram)] += damping * gram.diagonal().mean()
-    return np.linalg.solve(gram, wanted).astype(jacobian.dtype) @ jacobian
+    return jacobian.combined(scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram), wanted.astype(gram.dtype)))
 
 
 def perturb(
-    network: Mlp, chosen: Array, labels: Array, remembered: Array, *, margin: float, damping: float, rounds: int = 3
+    network: Mlp,
+    chosen: Array,
+    labels: Array,
+    remembered: Array,
+    *,
+    margin: float | Array,
+    damping: float | Array,
+    rounds: int = 3,
 ) -> Mlp:
     """Moves the `chosen` inputs' logits to `margin` on their label's side, and holds the `remembered` still.
 
@@ -31,5 +39,7 @@ def perturb(
     for _ in range(rounds):
         trial = network.moved(change)
         jacobian = trial.jacobian(inputs)
-        change = least_norm(jacobian, targets - trial.logits(inputs) + jacobian @ change, damping)
+        change = least_norm(
+            jacobian, targets - trial.logits(inputs) + jacobian.effect(Mlp(network.widths, change)), damping
+        )
     return network.moved(change)

@@ -29,7 +29,9 @@ class Film:
         self.times_s = times_s = np.arange(round(scene.seconds * lens.fps)) / lens.fps
         shape = view.picture.shape
         shadow = (rng.uniform(-1.2, 1.2), rng.uniform(0, 0.6) * (rng.random() < 0.5) * (not weather.darkness))
-        self._figures = [Figure(actor, lens, view.ground_shade, shadow, scene.harsh) for actor in scene.actors]
+        self._figures = [
+            Figure(actor, lens, view.ground_shade, shadow, scene.harsh, scene.coats) for actor in scene.actors
+        ]
 
         # Wind: broad sways and fine flutter, each a pattern over the view times a curve over time.
         gusts = weather.wind * np.exp(0.45 * wander(rng, times_s, 4))

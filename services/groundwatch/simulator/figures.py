@@ -14,15 +14,21 @@ Stroke = tuple[float, float, float, float, float, float]
 class Figure:
     """One actor as one camera sees it."""
 
-    def __init__(self, actor: Actor, lens: Lens, ground_shade: float, shadow: tuple[float, float], drab: bool) -> None:
+    def __init__(
+        self, actor: Actor, lens: Lens, ground_shade: float, shadow: tuple[float, float], drab: bool, coats: bool
+    ) -> None:
         self.actor, self._lens, self._shadow = actor, lens, shadow
         rng = np.random.default_rng(actor.look)
         # Clothes are mostly darker than the ground, and some nearly match it.
         contrast = rng.choice((-1, 1), 3, p=(0.75, 0.25)) * rng.uniform(0.15 if drab else 0.5, 1.0, 3)
         if rng.random() < (0.5 if drab else 0.8) or actor.kind == "animal":
             contrast[1:] = contrast[0] * rng.uniform(0.7, 1.2, 2)
+        self._build = self._leg_build = log_uniform(rng, 0.85, 1.35)
+        if coats and actor.kind == "person":
+            self._build *= rng.uniform(1, 1.2)
+            self._leg_build *= rng.uniform(0.55, 0.9)
+            contrast[1] *= rng.uniform(0.35, 1.1)
         self._shades = np.clip(ground_shade * np.exp(contrast * np.where(contrast < 0, 1.6, 0.7)), 4, 255)
-        self._build = log_uniform(rng, 0.85, 1.35)
 
     def place(self, time_s: float) -> tuple[float, float, float]:
         x, y, scale = self._lens.project(self.actor.at(time_s))
@@ -71,7 +77,7 @@ class Figure:
         strokes: list[Stroke] = []
         for side in (-1, 1):
             hip, step = side * 0.09 * (1 - abs(across)), side * swing
-            strokes.append((hip, 0.5 * h, hip + step * across, 0.05 + step * away, 0.16 * self._build, trousers))
+            strokes.append((hip, 0.5 * h, hip + step * across, 0.05 + step * away, 0.16 * self._leg_build, trousers))
             strokes.append((2.4 * hip, 0.78 * h, 2.6 * hip - 0.6 * step * across, 0.48 * h, 0.11, coat))
         width = (0.42 - 0.1 * abs(across)) * self._build
         strokes.append((sway, 0.56 * h + bob, sway, 0.74 * h + bob, width, coat))

@@ -42,6 +42,8 @@ class Scene:
     actors: list[Actor]
     #: Harder than the paper's field, for training: fainter steps, drabber clothes and more nuisance.
     harsh: bool = False
+    #: People wear wide coats, over thin legs that stand out less.
+    coats: bool = False
 
     def rng(self, *part: str) -> Generator:
         """An independent stream for each part, so that leaving one out changes no other."""

@@ -54,17 +54,14 @@ class Verdicts:
             await self._redis.hdel(keys.VERDICT_WINDOWS, *(verdict.alarm_id for verdict in old))
         return newest[:MAX_TEACHING]
 
-    async def labelled(self, verdicts: Sequence[Verdict], base: int, width: int) -> Labelled:
-        """Embeddings from another trained model mean nothing to this one, and are left out."""
-        rows = []
+    async def labelled(self, verdicts: Sequence[Verdict], base: int, width: int) -> list[Labelled]:
+        """Each alarm's windows. Embeddings from another trained model mean nothing to this one, and are left out."""
+        row = np.dtype([("base", "<u4"), ("mode", "u1"), ("embedding", "<f4", width)])
         packs = await self._redis.hmget(keys.VERDICT_WINDOWS, [v.alarm_id for v in verdicts]) if verdicts else []
+        alarms = []
         for verdict, pack in zip(verdicts, packs, strict=True):
-            if not pack:
-                continue
-            size = (len(pack) - 4) // struct.unpack_from("<I", pack)[0]
-            for at in range(4, len(pack) - size + 1, size):
-                own_base, mode = _PREFIX.unpack_from(pack, at)
-                if own_base == base and size == _PREFIX.size + 4 * width:
-                    rows.append((np.frombuffer(pack, np.float32, width, at + _PREFIX.size), mode, verdict.person))
-        embeddings = np.array([row[0] for row in rows], np.float32).reshape(-1, width)
-        return Labelled(embeddings, np.array([row[1] for row in rows], int), np.array([row[2] for row in rows], bool))
+            if pack and len(pack) == 4 + row.itemsize * struct.unpack_from("<I", pack)[0]:
+                rows = np.frombuffer(pack, row, offset=4)
+                rows = rows[rows["base"] == base]
+                alarms.append(Labelled(rows["embedding"], rows["mode"].astype(int), np.full(len(rows), verdict.person)))
+        return alarms

@@ -1,4 +1,4 @@
-"""How a model is trained: from simulation in three stages, or onward on a user's recordings."""
+"""How a model is trained: from simulation in stages, or onward on a user's recordings."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +29,7 @@ class Stage:
     steps: int
     batch: int
     head_only: bool = False
+    rate: float = 4e-3
 
 
 STAGES = {
@@ -36,10 +37,12 @@ STAGES = {
     # On unknown ground loudness does not tell distance, so a geophone by itself alarms on any clear steps.
     "seismic-head": Stage(Mode.SEISMIC, {"harsh": 16_000}, steps=1500, batch=512, head_only=True),
     "visual": Stage(Mode.VISUAL, {"yard": 3000, "field": 1000}, steps=24_000, batch=192),
+    # Trained on one build of person alone, it places others too high or too low.
+    "visual-builds": Stage(Mode.VISUAL, {"street": 2000, "field": 800}, steps=7000, batch=192, rate=2e-3),
     "fused": Stage(Mode.FUSED, {"field": 1200}, steps=4000, batch=128),
 }
 #: Unseen scenes, for the guard set. They also keep a model that is tuned on one site from forgetting the rest.
-_HELD_OUT = {"harsh": 1000, "yard": 100, "field": 40}
+_HELD_OUT = {"harsh": 1000, "street": 100, "field": 40}
 _GUARD_PER_MODE = 800
 _TUNING_STEPS = 600
 
@@ -83,7 +86,7 @@ def train_stage(network: Network, name: str, run: Run) -> None:
     examples, score = run.simulated(stage.scenes), stages.scorer(network, mode)
     loss = stages.mode_loss(trained, score, examples, mode, run.batch(stage.batch), changes, tutor)
     checkpoint = run.work / f"{name}.safetensors"
-    fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, name=name)
+    fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, rate=stage.rate, name=name)
 
 
 def held_out(run: Run) -> Examples:

@@ -3,7 +3,7 @@
 import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,10 @@ def ground_scene(seed: int, harsh: bool = False) -> Scene:
 
 def yard_scene(seed: int) -> Scene:
     return yard(seed, 14, float(np.random.default_rng(seed).choice(_FPS)))
+
+
+def street_scene(seed: int) -> Scene:
+    return replace(yard_scene(seed), coats=True)
 
 
 def field_scene(seed: int) -> Scene:
@@ -72,6 +76,7 @@ KINDS = {
     "yard": Kind(1, yard_scene, 50, 3),
     "field": Kind(2, field_scene, 20, 2),
     "harsh": Kind(3, partial(ground_scene, harsh=True), 500, 2, by_clarity=True),
+    "street": Kind(4, street_scene, 50, 3),
 }
 
 
