@@ -54,8 +54,8 @@ class PapersInputs(nn.Module):
         ).byte()
 
     def forward(self, seismic: torch.Tensor, tiles: torch.Tensor, cameras: torch.Tensor) -> torch.Tensor:
-        some = slice(self._cameras)
-        return self.model(seismic * self._second, tiles[:, some] * self._speed[:, None, None], cameras[:, some])
+        used = cameras.where(cameras < self._cameras, -1)
+        return self.model(seismic * self._second, tiles * self._speed[:, None, None], used)
 
 
 def tutor_for(model: nn.Module) -> Tutor:

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,10 @@ def mixed(folder: Path, model: LocalModel) -> None:
         modes = [each.mode.label for each in found if isinstance(each, Alarm) and each.raised_window < 58]
         rows.append([title, ", ".join(modes) or "none"])
     table(["Real recordings, paired", "Alarms"], rows)
+    site = campus.site({"zone": sky})
+    views = [each.features["zone"] for each in offline.flow_reports(site, "camera", campus.frames()) if each.features]
+    beside = real_seismic.outcomes(folder / "seismic", partial(real_seismic.groundwatch, model, views=views))
+    table(["Real geophones beside empty video", "Count", "Right answer"], beside)
 
 
 def formats(folder: Path, model: LocalModel) -> None:

@@ -1,10 +1,10 @@
 """The real geophone recordings, through the product and through ObsPy's STA/LTA."""
 
 import csv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from groundwatch.fusion.alarms import Alarm
 from groundwatch.grid import SECOND_NS, WINDOW_S
 from groundwatch.model.local import LocalModel
 from groundwatch.recording.seismic_files import open_seismic
-from groundwatch.signals import Samples
+from groundwatch.signals import Features, Samples
 from groundwatch.site import Geophone, Site, Zone
 
 SITE = Site(version=1, geophones={"geophone": Geophone()}, zones={"zone": Zone(geophone="geophone")})
@@ -54,8 +54,11 @@ class Trace:
 Detector = Callable[[Trace], list[tuple[float, float]]]
 
 
-def groundwatch(model: LocalModel, trace: Trace) -> list[tuple[float, float]]:
+def groundwatch(model: LocalModel, trace: Trace, views: Sequence[Features] = ()) -> list[tuple[float, float]]:
+    """With `views`, a camera shows them in turn."""
     windows = offline.align(SITE, {"geophone": offline.seismic_reports(SITE, "geophone", [trace.samples])})
+    if views:
+        windows = (replace(each, cameras=(view,)) for each, view in zip(windows, cycle(views)))
     zero_s = trace.samples.start_ns / SECOND_NS
     found = (each for each in detect.with_alarms(SITE, detect.scores(windows, model)) if isinstance(each, Alarm))
     return [(each.first_window * WINDOW_S - zero_s, each.last_window * WINDOW_S - zero_s) for each in found]

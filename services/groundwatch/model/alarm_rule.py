@@ -7,8 +7,8 @@ import numpy as np
 from groundwatch.model.layout import Mode
 from groundwatch.site import Sensitivity
 
-#: A geophone by itself is doubted more, since vehicles can sound like a few steps.
-_DOUBT = {Mode.FUSED: 1.5, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.0}
+#: Sound is doubted more than sight, since vehicles and thumps can pass for a few steps.
+_DOUBT = {Mode.FUSED: 2.0, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.5}
 #: No window counts for more than this either way, so one loud second can never raise an alarm.
 _MOST = 3.0
 NEEDED: dict[Sensitivity, float] = {"high": 7.0, "normal": 12.0, "low": 20.0}

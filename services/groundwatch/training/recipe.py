@@ -30,6 +30,8 @@ class Stage:
     batch: int
     head_only: bool = False
     rate: float = 4e-3
+    #: What a missed window costs, in false ones.
+    miss_cost: float = 1.0
 
 
 STAGES = {
@@ -37,9 +39,11 @@ STAGES = {
     # On unknown ground loudness does not tell distance, so a geophone by itself alarms on any clear steps.
     "seismic-head": Stage(Mode.SEISMIC, {"harsh": 16_000}, steps=1500, batch=512, head_only=True),
     "visual": Stage(Mode.VISUAL, {"yard": 3000, "field": 1000}, steps=24_000, batch=192),
-    # Trained on one build of person alone, it places others too high or too low.
-    "visual-builds": Stage(Mode.VISUAL, {"street": 2000, "field": 800}, steps=7000, batch=192, rate=2e-3),
-    "fused": Stage(Mode.FUSED, {"field": 1200}, steps=4000, batch=128),
+    # Trained on one build of person, it places others too high. Among so many animals it also doubts too much.
+    "visual-builds": Stage(
+        Mode.VISUAL, {"street": 2000, "field": 800}, steps=7000, batch=192, rate=2e-3, miss_cost=1.8
+    ),
+    "fused": Stage(Mode.FUSED, {"field": 1200}, steps=5000, batch=128),
 }
 #: Unseen scenes, for the guard set. They also keep a model that is tuned on one site from forgetting the rest.
 _HELD_OUT = {"harsh": 1000, "street": 100, "field": 40}
@@ -84,7 +88,7 @@ def train_stage(network: Network, name: str, run: Run) -> None:
     network.requires_grad_(False)
     trained.requires_grad_(True)
     examples, score = run.simulated(stage.scenes), stages.scorer(network, mode)
-    loss = stages.mode_loss(trained, score, examples, mode, run.batch(stage.batch), changes, tutor)
+    loss = stages.mode_loss(trained, score, examples, mode, run.batch(stage.batch), changes, tutor, stage.miss_cost)
     checkpoint = run.work / f"{name}.safetensors"
     fit(trained, loss, steps=run.sized(stage.steps), seed=run.seed, checkpoint=checkpoint, rate=stage.rate, name=name)
 

@@ -60,6 +60,7 @@ def mode_loss(
     size: int,
     changes: Sequence[Change] = (),
     tutor: Tutor | None = None,
+    miss_cost: float = 1.0,
 ) -> Loss:
     rows = usable_rows(examples, mode)
     device = next(trained.parameters()).device
@@ -76,7 +77,11 @@ def mode_loss(
             with torch.autocast("cpu", enabled=halved), tutor.watching(batch, losses) if tutor else nullcontext():
                 logits = score(*tensors(batch, device)).float()
             labels = torch.from_numpy(batch.labels).to(logits)
-            losses.append(functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum"))
+            losses.append(
+                functional.binary_cross_entropy_with_logits(
+                    logits, labels, 1 + (miss_cost - 1) * labels, reduction="sum"
+                )
+            )
         count = sum(len(batch.labels) for batch in batches)
         return torch.stack(losses).sum() / count + _SPARSITY * sparsity_penalty(trained)
 

@@ -11,7 +11,7 @@ from groundwatch.training.examples import Batch, Examples, Hint
 Change = Callable[[Generator, Batch], None]
 
 #: The share of examples in which each modality is swapped for one that senses nobody.
-_DEAF, _BLIND = 0.07, 0.07
+_UNSENSED = 0.04
 #: The share of empty views that are given another geophone.
 _OVERHEARD = 0.2
 
@@ -35,7 +35,7 @@ def hide_from_one(rng: Generator, batch: Batch) -> None:
     """Gives some examples the geophone, or the cameras, of an example with nobody in it."""
     if len(empty := np.flatnonzero(~batch.labels)):
         chance, donors = rng.random(len(batch.labels)), rng.choice(empty, len(batch.labels))
-        deaf, blind = chance < _DEAF, chance > 1 - _BLIND
+        deaf, blind = chance < _UNSENSED, chance > 1 - _UNSENSED
         batch.seismic[deaf] = batch.seismic[donors[deaf]]
         for views in (batch.tiles, batch.cameras, batch.hints):
             views[blind] = views[donors[blind]]
