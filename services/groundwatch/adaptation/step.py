@@ -21,9 +21,9 @@ from groundwatch.perturbation.solver import perturb
 Solver = Callable[[Mlp, Lessons], Mlp]
 
 _MARGIN = 2.0
-_DAMPING = 0.5
+_DAMPING = 1.0
 #: The most rows of each kind in one step, which bounds its time.
-_GUESSES, _VERDICTS, _USUAL, _GUARD, _PROTECTED = 256, 64, 192, 128, 96
+_GUESSES, _VERDICTS, _USUAL, _GUARD, _PROTECTED = 256, 64, 192, 128, 128
 #: A false alarm also lifts the protection of visits in which this share of the windows is this much like it.
 _ALIKE_SHARE, _ALIKE = 0.5, 0.95
 _CLEAR_LOGIT, _CLEAREST_SHARE = 1.0, 0.3

@@ -56,7 +56,7 @@ def guess(recent: Recent) -> Guesses:
         hearing, scoring, seeing = (np.sum(passes & (each > 0)) for each in (heard, own, seen))
         if _DRIFTED * hearing < seeing:
             says[passes] = np.where(seen > 0, np.maximum(own, 2 * seen), says)[passes]
-        elif scoring <= _DRIFTED * seeing:
+        elif min(hearing, scoring) <= _DRIFTED * seeing:
             steady |= inside & (scoring <= _STEADY * seeing)
         elif (nearness := _nearness(recent, passes)) is not None:
             says[inside & (seen > 0)] = np.minimum(says, seen)[inside & (seen > 0)]

@@ -16,7 +16,7 @@ _SAFE = 2.0
 #: A logit above this counts for no more in any mode.
 _FULL_LOGIT = 5.5
 #: In guesses.
-_WEIGHT = 10.0
+_WEIGHT = 25.0
 
 
 @dataclass(frozen=True)
