@@ -66,8 +66,8 @@ def test_any_interleaving_and_any_repeats_give_the_offline_join(redis, geo, cam,
             at_once = []
             for name in random.sample(behind, random.randint(1, len(behind))):
                 first, sent[name] = random.randint(0, sent[name]), sent[name] + random.randint(1, 4)
-                at_once.append(aligner.put(name, reports[name][first : sent[name]]))
-            await asyncio.gather(*at_once)
+                at_once.append((name, reports[name][first : sent[name]]))
+            await asyncio.gather(*(aligner.put(*each) for each in at_once))
         found = await queued(aligner, store)
         await store.redis.aclose()
         return [plain(each.window) for each in found]

@@ -127,7 +127,7 @@ class Adapter:
             recent.zones[unfitted],
             visits,
         )
-        for share in (1, 0.5, 0.25):
+        for share in (2, 1, 0.5, 0.25):  # Damping shortens the step, most where the lessons are few.
             candidate = head.moved(share * (goal.weights - head.weights))
             if passes(measured := checks.measure(candidate)):
                 return candidate, measured
