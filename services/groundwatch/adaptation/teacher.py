@@ -20,6 +20,8 @@ _DRIFTED = 1.3
 _STEADY = 1.15
 #: A zone is judged once both modalities have agreed on this many windows with a person.
 _FEWEST_AGREED = 40
+#: Cameras that are usually less sure than this of the people whom they see may be the ones that drifted, as in fog.
+_CLEAR_VIEW = 2.5
 #: How well sound must tell what the cameras see from what they do not. Behind a bush it does not.
 _SEPARABLE = 0.7
 #: Where steps carry too far, an unseen visit stays protected if this many of its windows have this `_nearness`.
@@ -58,7 +60,7 @@ def guess(recent: Recent) -> Guesses:
             says[passes] = np.where(seen > 0, np.maximum(own, 2 * seen), says)[passes]
         elif min(hearing, scoring) <= _DRIFTED * seeing:
             steady |= inside & (scoring <= _STEADY * seeing)
-        elif (nearness := _nearness(recent, passes)) is not None:
+        elif np.median(seen[passes & (seen > 0)]) > _CLEAR_VIEW and (nearness := _nearness(recent, passes)) is not None:
             says[inside & (seen > 0)] = np.minimum(says, seen)[inside & (seen > 0)]
             says[passes & (seen < 0)] = 2 * seen[passes & (seen < 0)]
             near = np.bincount(recent.visits, inside & protected & (nearness > _NEAR)) >= _FEWEST_NEAR
