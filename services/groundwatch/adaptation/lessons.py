@@ -22,8 +22,8 @@ class Lessons:
     weights: Array
 
     @classmethod
-    def of(cls, inputs: Array, labels: Array, margin: float, weight: float = 1.0) -> "Lessons":
-        return cls(inputs, labels, np.full(len(labels), margin), np.full(len(labels), weight))
+    def of(cls, inputs: Array, labels: Array, margin: float) -> "Lessons":
+        return cls(inputs, labels, np.full(len(labels), margin), np.ones(len(labels)))
 
     @classmethod
     def as_said_by(cls, head: Mlp, inputs: Array, margin: float) -> "Lessons":

@@ -47,8 +47,8 @@ class Tiles:
             self.of_zone[zone_name] = slice(first, len(grids))
         x, y, place_x, place_y, self.watched = np.stack(grids, axis=1).astype(np.float32)
         self.cell_px = (x[:, :1, 1:2] - x[:, :1, :1]) / self.scale
-        #: Each tile's left, top, width and height in the frame.
         cell = x[:, 0, 1] - x[:, 0, 0]
+        #: Each tile's left, top, width and height in the frame.
         self.boxes = np.stack([x[:, 0, 0] - cell / 2, y[:, 0, 0] - cell / 2, cell * self._cols, cell * self._rows], 1)
         self._blank = np.zeros((len(grids), *SHAPES[preset].tile), np.uint8)
         if preset == "compact":
@@ -69,10 +69,8 @@ class Tiles:
 
     def filled(self, channels: Sequence[Map]) -> Features:
         """Whole tiles, from the codes of the measured cells in their first channels."""
-        tiles, rows = (
-            self._blank.copy(),
-            cv2.LUT(np.concatenate(channels), _ROUNDED).reshape(len(channels), -1, self._cols),
-        )
+        rows = cv2.LUT(np.concatenate(channels), _ROUNDED).reshape(len(channels), -1, self._cols)
+        tiles = self._blank.copy()
         tiles[self._tile, : len(channels), self._row] = rows.swapaxes(0, 1)
         return tiles
 

@@ -63,7 +63,7 @@ class Jacobian:
     """J, whose rows are the samples' gradients of the logit with respect to `Mlp.weights`.
 
     A layer's part of a row is the outer product of the slope at its outputs with its inputs. J is kept as these
-    factors, which makes `gram` twenty times cheaper for a head.
+    factors, so the cost of `gram` follows the number of units, not of weights.
     """
 
     factors: list[tuple[Array, Array]]
