@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import scenes
@@ -65,15 +65,27 @@ async def test_a_source_that_never_connects_is_reported_and_dusk_is_not(store):
     assert await watch(store, monitors, 2 * LOOKS, geo01=None, cam1=dusk) == [("geo01", "never_connected")]
 
 
-@given(st.lists(st.sampled_from([SourceHealth.OK, SourceHealth.OFFLINE, SourceHealth.FLAT]), max_size=200))
-def test_a_flapping_source_stays_faulty_until_it_has_been_well_for_a_while(looks):
-    debouncer, known = Debouncer(), SourceHealth.OK
+async def test_a_camera_that_sways_in_the_wind_is_not_re_aimed(store):
+    monitors = [Monitor(store, SCENE.site)]
+    for shift_px in (0, 20, 40, 20, -20, -40, -20) * 4:
+        assert await watch(store, monitors, 1, cam1=(Condition.OK, 0, np.roll(VIEW, shift_px, axis=1))) == []
+
+
+SPELLS = st.tuples(st.sampled_from([SourceHealth.OK, SourceHealth.OFFLINE, SourceHealth.FLAT]), st.integers(1, 15))
+
+
+@given(st.lists(SPELLS, max_size=60))
+@example([(SourceHealth.OFFLINE, 2 * LOOKS), (SourceHealth.OK, LOOKS), (SourceHealth.FLAT, 1)])
+def test_each_change_of_health_rests_on_enough_looks_since_the_last_recovery(spells):
+    looks = [state for state, length in spells for _ in range(length)]
+    debouncer, known, recovered = Debouncer(), SourceHealth.OK, 0
     for i, seen in enumerate(looks):
         was, known = known, debouncer.settle(known, seen)
         if known != was:
-            lately = looks[max(0, i + 1 - 2 * LOOKS) : i + 1]
+            lately = looks[max(recovered, i + 1 - 2 * LOOKS) : i + 1]
             well = [each == SourceHealth.OK for each in lately]
             assert all(well[-LOOKS:]) if known == SourceHealth.OK else well.count(False) >= LOOKS
+            recovered = i + 1 if known == SourceHealth.OK else recovered
 
 
 @pytest.mark.parametrize(

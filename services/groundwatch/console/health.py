@@ -66,6 +66,7 @@ class Debouncer:
             if len(faults) >= LOOKS and seen != SourceHealth.OK:
                 return Counter(faults[-LOOKS // 2 :]).most_common(1)[0][0]
         elif lately[seen] == LOOKS:
+            self._looks.clear()  # The fault that has ended must not count towards the next.
             return seen
         return known
 

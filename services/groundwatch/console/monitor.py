@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 
 from prometheus_client import Gauge
 
@@ -16,6 +17,9 @@ from groundwatch.store.connection import Store
 from groundwatch.store.sources import Pulse, glimpses, pulses
 from groundwatch.store.views import KnownViews
 from groundwatch.v1.events_pb2 import SourceHealth
+
+#: A camera that sways in the wind passes through its aim within this long.
+_SWAY_S = 8
 
 HEALTHY = Gauge("groundwatch_source_healthy", "1 while a source has no fault.", ["source"])
 BLIND = Gauge("groundwatch_zone_blind", "1 while a zone has no usable source.", ["zone"])
@@ -47,23 +51,29 @@ class Monitor:
     async def check_aim(self) -> None:
         for name, known in self._views.items():
             pulse = self._last.get(name, (None, 0))[0]
-            if not pulse or pulse.condition != Condition.OK or not (view := await self._view(name)):
+            if not pulse or pulse.condition != Condition.OK:
                 continue
-            aimed, new = aim.compare(view, views) if (views := await known.all()) else (True, True)
-            self._re_aimed = self._re_aimed - {name} if aimed else self._re_aimed | {name}
-            if new:
-                await known.add(view)
+            views = await known.all()
+            for view in await self._latest_views(name):
+                aimed, new = aim.compare(view, views) if views else (True, True)
+                if new:
+                    await known.add(view)
+                if aimed:
+                    self._re_aimed.discard(name)
+                    break
+                self._re_aimed.add(name)
 
     async def accept_view(self, camera: str) -> None:
         if camera not in self._views:
             raise UnknownName(f"the site has no camera called {camera[:64]!r}")
-        if not (view := await self._view(camera)):
+        if not (view := next(await self._latest_views(camera), None)):
             raise BadInput(f"{camera!r} has sent no picture yet")
         await self._views[camera].add(view)
 
-    async def _view(self, camera: str) -> bytes | None:
-        latest = await glimpses(self._store, camera, 1)
-        return aim.view_of(from_jpeg(latest[0].parts["picture"])) if latest and "picture" in latest[0].parts else None
+    async def _latest_views(self, camera: str) -> Iterator[bytes]:
+        """Newest first."""
+        latest = reversed(await glimpses(self._store, camera, _SWAY_S))
+        return (aim.view_of(from_jpeg(each.parts["picture"])) for each in latest if "picture" in each.parts)
 
     async def _report(self, name: str, state: State, health: dict[str, SourceHealth]) -> None:
         old = health.get(name)
