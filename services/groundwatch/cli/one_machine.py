@@ -9,13 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
 
+from groundwatch import urls
 from groundwatch.channels import Target
 from groundwatch.event_text import event_json, event_line
 from groundwatch.private_redis import private_redis
 from groundwatch.progress import stderr
 from groundwatch.security.access import Caller, token_hash
 from groundwatch.security.secrets import Credential
-from groundwatch.serving.process import Process, repeat, running
+from groundwatch.serving.jobs import repeat
+from groundwatch.serving.process import Process, running
 from groundwatch.settings import Settings, join_address
 from groundwatch.site import Site
 from groundwatch.store import feeds
@@ -26,6 +28,8 @@ SERVICES = ("seismic", "flow", "fusion", "adaptation", "console")
 async def run_up(
     site: Site, settings: Settings, data: Path, sources: Sequence[str], record: Path | None, as_json: bool
 ) -> None:
+    for name in sources:
+        urls.expand(site.sources[name].url or "")  # Fails on a missing variable before anything has started.
     async with _all_services(site, settings, data, as_json) as process:
         if sources:
             from groundwatch.gateway.live import feed

@@ -14,7 +14,7 @@ from groundwatch import urls
 from groundwatch.console.status import status_of
 from groundwatch.console.topics import Topics, on_off
 from groundwatch.console.webhooks import ALERTS, LONGEST_WAIT_S, alert_json
-from groundwatch.serving.process import repeat
+from groundwatch.serving.jobs import repeat
 from groundwatch.site import Mqtt, Site
 from groundwatch.store.alarms import zones_in_alarm
 from groundwatch.store.arming import Armings

@@ -16,7 +16,8 @@ from groundwatch.console.protection import protected_app
 from groundwatch.console.routes import Routes
 from groundwatch.console.webhooks import HeartbeatSender, WebhookSender
 from groundwatch.serving.http import listening
-from groundwatch.serving.process import Job, Process, repeat
+from groundwatch.serving.jobs import Job, repeat
+from groundwatch.serving.process import Process
 from groundwatch.settings import join_address
 from groundwatch.store.arming import Armings
 from groundwatch.store.connection import OUTAGES, Store

@@ -10,7 +10,8 @@ from groundwatch.fusion.api import EventService
 from groundwatch.fusion.inference import Inference
 from groundwatch.fusion.scorer import PartitionScorer
 from groundwatch.serving.first_model import registry_with_model
-from groundwatch.serving.process import Process, patiently, repeat
+from groundwatch.serving.jobs import patiently, repeat
+from groundwatch.serving.process import Process
 from groundwatch.store import ledger
 from groundwatch.store.align import Aligner
 from groundwatch.store.arming import Armings

@@ -2,12 +2,11 @@
 
 import asyncio
 import gc
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -18,20 +17,14 @@ from groundwatch.errors import Forbidden, Unavailable
 from groundwatch.security.access import LOCAL, Access, Caller
 from groundwatch.serving.doorkeeper import Doorkeeper, identify
 from groundwatch.serving.http import listening, metrics_app
+from groundwatch.serving.jobs import Job, patiently, repeat
 from groundwatch.settings import Settings, join_address
 from groundwatch.site import Site
-from groundwatch.store.connection import OUTAGES, Store, connect
-
-log = logging.getLogger(__name__)
-
-T = TypeVar("T")
-Job = Callable[[], Awaitable[object]]
+from groundwatch.store.connection import Store, connect
 
 #: Open calls, beyond the streams that the site's sources may have.
 MAX_OTHER_CALLS = 256
 _DRAIN_S = 1.0
-#: Servers that start together get this long to come up.
-_START_S = 10
 
 
 class Process:
@@ -59,37 +52,13 @@ class Process:
         self.service_names.append(f"groundwatch.v1.{name}")
 
     def add_job(self, job: Job, every_s: float = 0.0) -> None:
-        """Runs `job` again and again. Outages are waited out. Any other failure stops the whole process,
-        which must never look alive while it is deaf."""
+        """A failure other than an outage stops the whole process, which must never look alive while it is deaf."""
         self.jobs.append(partial(repeat, job, every_s))
 
     def caller(self, context: grpc.aio.ServicerContext) -> Caller:
         if found := identify(self.access, context.invocation_metadata()) if self.access else LOCAL:
             return found
         raise Forbidden("the credential has been revoked")
-
-
-async def repeat(job: Job, every_s: float = 0.0) -> None:
-    complaint = ""
-    while True:
-        try:
-            await job()
-            complaint = ""
-            await asyncio.sleep(every_s)
-        except (*OUTAGES, Unavailable) as error:
-            if str(error) != complaint:
-                log.warning("waiting out an outage: %s", error)
-            complaint = str(error)
-            await asyncio.sleep(0.3)
-
-
-async def patiently(step: Callable[[], Awaitable[T]]) -> T:
-    for _ in range(2 * _START_S):
-        try:
-            return await step()
-        except Unavailable:
-            await asyncio.sleep(0.5)
-    return await step()
 
 
 @asynccontextmanager

@@ -1,6 +1,5 @@
 """Connects to Redis or Redis Cluster, and checks that what it holds is ours to read."""
 
-import asyncio
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -25,28 +24,6 @@ OUTAGES = (
     redis.exceptions.RedisClusterException,
     redis.exceptions.TryAgainError,
 )
-
-
-class _Cancellable:
-    """redis-py sends through `wait_for`, which on Python 3.11 can swallow a cancellation. A job would never stop."""
-
-    async def execute_command(self, *arguments: Any, **options: Any) -> Any:
-        task = asyncio.current_task()
-        assert task is not None
-        before = task.cancelling()
-        try:
-            return await super().execute_command(*arguments, **options)  # type: ignore[misc]
-        finally:
-            if task.cancelling() > before:
-                raise asyncio.CancelledError
-
-
-class _Single(_Cancellable, Redis):  # type: ignore[misc]
-    pass
-
-
-class _Cluster(_Cancellable, RedisCluster):  # type: ignore[misc]
-    pass
 
 
 @dataclass(frozen=True)
@@ -78,7 +55,7 @@ async def connect(url: str, partitions: int = 1) -> Store:
         "max_connections": 10_000,
     }
     try:
-        client: Any = _Single.from_url(url, **settings)
+        client: Any = Redis.from_url(url, **settings)
     except ValueError as error:
         raise BadInput("the Redis URL must start with redis://, rediss:// or unix://") from error
     try:
@@ -87,7 +64,7 @@ async def connect(url: str, partitions: int = 1) -> Store:
             raise BadInput(f"Redis 7 or later is needed, and this is {info['redis_version']}")
         if info.get("cluster_enabled"):
             await client.aclose()
-            client = _Cluster.from_url(url, **settings)
+            client = RedisCluster.from_url(url, **settings)
         await client.hsetnx(keys.LAYOUT, "format", keys.FORMAT_VERSION)
         await client.hsetnx(keys.LAYOUT, "partitions", partitions)
         found, count = map(int, await client.hmget(keys.LAYOUT, "format", "partitions"))
