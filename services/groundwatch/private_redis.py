@@ -28,7 +28,7 @@ def find_server() -> str:
 
 @asynccontextmanager
 async def private_redis(folder: Path) -> AsyncIterator[str]:
-    """Yields its URL. Its data stays in `folder`."""
+    """Yields its URL, and fails if the server stops, which nothing else would start again. Data stays in `folder`."""
     program = find_server()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Socket paths are limited to about 100 bytes, which `folder` may exceed.
@@ -60,12 +60,18 @@ async def private_redis(folder: Path) -> AsyncIterator[str]:
             start_new_session=True,
             pass_fds=[lock.fileno()],
         )
+
+        async def watch() -> None:
+            await server.wait()
+            raise Unavailable(f"Redis stopped; see {log}")
+
         try:
-            while not await _answers(socket):
-                if server.returncode is not None:
-                    raise Unavailable(f"Redis did not start; see {log}")
-                await asyncio.sleep(0.02)
-            yield f"unix://{socket}"
+            async with asyncio.TaskGroup() as group:
+                watching = group.create_task(watch())
+                while not await _answers(socket):
+                    await asyncio.sleep(0.02)
+                yield f"unix://{socket}"
+                watching.cancel()
         finally:
             assert server.stdin is not None
             server.stdin.close()

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import redis
 from redis.asyncio import Redis, RedisCluster
+from redis.asyncio.connection import DefaultParser
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
@@ -23,6 +24,10 @@ OUTAGES = (
     redis.exceptions.ClusterError,
     redis.exceptions.RedisClusterException,
     redis.exceptions.TryAgainError,
+)
+# redis-py has no class for a full disk, too few replicas, a failover during a blocking read, or a slow script.
+DefaultParser.EXCEPTION_CLASSES.update(
+    dict.fromkeys(("MISCONF", "NOREPLICAS", "UNBLOCKED", "BUSY"), redis.ReadOnlyError)
 )
 
 
