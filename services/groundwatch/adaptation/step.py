@@ -72,8 +72,11 @@ class Adapter:
             return alarm
         logits = self.trained.logits(alarm.embeddings)
         own = logits[np.arange(len(alarm)), alarm.modes]
-        clearness = own + (alarm.modes == Mode.FUSED) * logits[:, Mode.VISUAL]
-        return alarm[(own > _CLEAR_LOGIT) & (clearness >= np.quantile(clearness, 1 - _CLEAREST_SHARE))]
+        seen = (alarm.modes == Mode.FUSED) * logits[:, Mode.VISUAL]
+        clearness = own + seen
+        # Where the cameras saw nobody, the person may still have been outside the zone, so only the best counts.
+        least = np.where(seen < 0, clearness.max(), np.quantile(clearness, 1 - _CLEAREST_SHARE))
+        return alarm[(own > _CLEAR_LOGIT) & (clearness >= least)]
 
     def _anchor(self, steady: Recent) -> None:
         """The newest windows are left out, since a drift may have begun in them."""

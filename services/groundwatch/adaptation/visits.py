@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundwatch.adaptation.lessons import Lessons
-from groundwatch.model.alarm_rule import NEEDED, evidence
+from groundwatch.model.alarm_rule import FULL_LOGIT, NEEDED, evidence
 from groundwatch.model.layout import Mode
 from groundwatch.perturbation.mlp import Array, Mlp
 
@@ -13,8 +13,6 @@ from groundwatch.perturbation.mlp import Array, Mlp
 _LEAST, _MOST = NEEDED["high"], NEEDED["low"]
 #: A visit with this many times the evidence that it must keep is in no danger from one step.
 _SAFE = 2.0
-#: A logit above this counts for no more in any mode.
-_FULL_LOGIT = 5.5
 #: In guesses.
 _WEIGHT = 25.0
 
@@ -37,7 +35,7 @@ class Visits:
         has, had = self._evidence(head.logits(self.inputs)), self._evidence(self.logits)
         rows = ((had > _LEAST) & (has < _SAFE * np.minimum(had, _MOST)))[self.numbers] & (self.logits > 0)
         logits = self.logits[rows]
-        return Lessons(self.inputs[rows], logits > 0, np.minimum(logits, _FULL_LOGIT), np.full(len(logits), _WEIGHT))
+        return Lessons(self.inputs[rows], logits > 0, np.minimum(logits, FULL_LOGIT), np.full(len(logits), _WEIGHT))
 
     def _evidence(self, logits: Array) -> Array:
         return np.bincount(self.numbers, np.maximum(evidence(logits, self.mode), 0), 1)

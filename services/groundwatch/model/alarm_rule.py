@@ -11,6 +11,8 @@ from groundwatch.site import Sensitivity
 _DOUBT = {Mode.FUSED: 2.0, Mode.SEISMIC: 2.5, Mode.VISUAL: 1.5}
 #: No window counts for more than this either way, so one loud second can never raise an alarm.
 _MOST = 3.0
+#: A logit above this counts for no more in any mode.
+FULL_LOGIT = max(_DOUBT.values()) + _MOST
 NEEDED: dict[Sensitivity, float] = {"high": 7.0, "normal": 12.0, "low": 20.0}
 
 
