@@ -15,6 +15,8 @@ from groundwatch.signals import ZoneWindow
 from groundwatch.site import Preset
 
 DEFAULT_MODEL = Path(__file__).with_name("default.onnx")
+#: More than this no longer fits the CPU's cache, and costs up to twice as much for each tile.
+_TILES_PER_RUN = 32
 
 
 class LocalModel:
@@ -63,7 +65,13 @@ class LocalModel:
             raise BadInput(f"{self._name} takes the {self.preset} preset's inputs, but the `preset` in use is {preset}")
 
     def run(self, tensors: Tensors) -> Outputs:
-        return cast(Outputs, self._session.run(OUTPUTS, tensors))
+        zones, tiles = tensors["cameras"].shape
+        size = max(1, _TILES_PER_RUN // tiles)
+        parts = [
+            self._session.run(OUTPUTS, {name: each[first : first + size] for name, each in tensors.items()})
+            for first in range(0, zones, size)
+        ]
+        return [np.concatenate(each) for each in zip(*parts, strict=True)]
 
     def score(self, windows: Sequence[ZoneWindow]) -> list[Score]:
         """In order. Windows with no usable source are left out."""
