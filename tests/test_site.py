@@ -26,7 +26,8 @@ def load(tmp_path, text, encoding="utf-8"):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("geophone: gate", "geofone: gate", "zones.yard.geofone: unknown key"),
+        ("geophone: gate", "geofone: gate", "zones.yard.geofone: unknown key .did you mean `geophone`"),
+        ("    geophone: gate", "    geophone: gate\n    timezone: UTC", "zones.yard.timezone: .* indentation"),
         ("[10, 20, 100, 50]", "[600, 20, 100, 50]", "zones.yard.regions.north: .* outside the 640x360 frame"),
         ("[10, 20, 100, 50]", "[10, 20, 0, 50]", "zones.yard.regions.north"),
         ("geophone: gate", "geophone: gait", "zones.yard.geophone: 'gait' is not listed"),
@@ -67,7 +68,7 @@ def test_check_command(tmp_path):
     missing = groundwatch("check", tmp_path / "absent.yaml", check=False)
     assert (missing.returncode, missing.stderr) == (
         1,
-        f"error: {tmp_path}/absent.yaml: No such file or directory\n",
+        f"error: {tmp_path}/absent.yaml: there is no such site file; docs/sensors.md has one to start from\n",
     )
 
 

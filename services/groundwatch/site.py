@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from groundwatch import schedule, urls
+from groundwatch.errors import BadInput
 from groundwatch.signals import MAX_FRAME_PIXELS
 from groundwatch.yaml_file import read_yaml
 
@@ -190,6 +191,8 @@ def site_path(path: Path) -> Path:
 
 
 def load_site(path: Path) -> Site:
+    if not site_path(path).exists():
+        raise BadInput(f"{site_path(path)}: there is no such site file; docs/sensors.md has one to start from")
     return read_yaml(site_path(path), Site)
 
 

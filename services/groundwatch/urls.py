@@ -50,7 +50,7 @@ def expand(text: str) -> str:
 
     def value(match: re.Match[str]) -> str:
         if not (found := os.environ.get(match[1])):
-            raise BadInput(f"the site file uses ${{{match[1]}}}, but that environment variable is not set")
+            raise BadInput(f"the site file uses ${{{match[1]}}}, which is not set; run `export {match[1]}=...` first")
         return found if match[0] == text else quote(found, safe="")
 
     return _VARIABLE.sub(value, text)

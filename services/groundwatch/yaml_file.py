@@ -1,6 +1,7 @@
 """Reads a YAML file that a person typed into a pydantic model, with errors that name the place."""
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,7 +40,7 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
         return model.model_validate(content)
     except ValidationError as error:
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise BadInput(f"{path}: " + "; ".join(_explain(problem) for problem in problems[:5])) from error
+        raise BadInput(f"{path}: " + "; ".join(_explain(problem, model) for problem in problems[:5])) from error
 
 
 def _load(text: bytes) -> Any:
@@ -88,8 +89,19 @@ def _problem(text: str, event: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=text, problem_mark=event.start_mark)
 
 
-def _explain(problem: Any) -> str:
+def _explain(problem: Any, model: type[BaseModel]) -> str:
     place = ".".join(str(step) for step in problem["loc"])
-    wording = {"extra_forbidden": "unknown key", "missing": "is required"}
-    text = wording.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    text = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        text = f"unknown key{_key_hint(problem['loc'][-1], model)}"
+    elif problem["type"] == "missing":
+        text = "is required" + " (begin the file with `version: 1`)" * (place == "version")
     return f"{place}: {text}" if place else text
+
+
+def _key_hint(key: str, model: type[BaseModel]) -> str:
+    schema = model.model_json_schema()
+    known = {name for part in (schema, *schema["$defs"].values()) for name in part.get("properties", ())}
+    if key in known:
+        return " here (check its indentation)"
+    return "".join(f" (did you mean `{name}`?)" for name in get_close_matches(key.lower(), known, 1))

@@ -28,7 +28,7 @@ class LocalModel:
         try:
             self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise BadInput(f"{name}: not a readable ONNX file") from error
+            raise BadInput(f"{name}: not a readable ONNX file; `groundwatch train` makes one") from error
         self.content, self._name = content, name
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         if (found := self.metadata.get("groundwatch_format")) != str(FORMAT_VERSION):
