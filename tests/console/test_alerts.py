@@ -67,7 +67,7 @@ def test_mqtt_discovery_arming_and_last_will(stack, tmp_path, recording):
         )
     )
     with Client(up.address) as client:
-        assert list(client.alarms("zone01"))
+        wait_for(lambda: list(client.alarms("zone01")))
         assert client.set_arming("zone01", None).armed
     wait_for(lambda: heard.events(type="arming", armed=True))
     up.kill()

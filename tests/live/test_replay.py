@@ -90,7 +90,7 @@ def test_footsteps_alarm_while_the_cameras_are_down_and_alarms_outlast_a_restart
     groundwatch("gateway", recording, "--server", up.address, "--speed", 0, "--only", "geo01")
     alarm = next(event.alarm.alarm for event in events if event.HasField("alarm"))
     assert (alarm.zone, alarm.mode) == ("zone01", SEISMIC)
-    assert up.metric("alarms_total", mode="seismic") == 1
+    assert wait_for(lambda: up.metric("alarms_total", mode="seismic")) == 1
     assert up.stop() == 0
     with Client(up.start().address) as client:
         assert [each.id for each in client.alarms("zone01")] == [alarm.id]
