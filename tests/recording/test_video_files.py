@@ -18,14 +18,16 @@ from scenes import SECOND
         ("a.mov", "mjpeg", "jpeg"),
         ("a.h264", "libx264", "gray"),
         ("a.avi", "libx264", "gray"),
-        ("12:00.avi", "mpeg4", "gray"),
+        ("12:00 100%d.avi", "mpeg4", "gray"),
         ("a.webm", "libvpx", "gray"),
     ],
 )
 def test_each_picture_keeps_its_time(tmp_path, name, codec, encoding):
-    with av.open(f"file:{tmp_path / name}", "w") as container:
-        stream = container.add_stream(codec, 20, {"x265-params": "log-level=none"})
-        stream.width, stream.height, stream.pix_fmt = 128, 64, "yuvj420p" if codec == "mjpeg" else "yuv420p"
+    with av.open(tmp_path / name, "w") as container:
+        container.metadata["title"] = "yard-title"
+        stream = container.add_stream(codec, 20, {"x265-params": "log-level=none"} if codec == "libx265" else {})
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = 128, 64, "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for i in range(60):
             gray = np.zeros((64, 128), np.uint8)
             gray[:, 2 * i : 2 * i + 4] = 255
@@ -33,6 +35,8 @@ def test_each_picture_keeps_its_time(tmp_path, name, codec, encoding):
             frame.pts, frame.time_base = i, Fraction(1, 20)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(b"yard-title", "Süd-camera".encode("latin-1")))
 
     frames, decoder = list(open_video(tmp_path / name).read(100 * SECOND)), Decoder()
     pictures = [picture for frame in frames for picture in decoder.decode(frame)] + decoder.flush()

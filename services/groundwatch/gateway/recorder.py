@@ -57,7 +57,7 @@ class _Video:
             first.time_ns // 1000 * 1000,
             first.encoding,
         )
-        self._container = av.open(f"file:{self.path}", "w", container_options={"flush_packets": "1"})
+        self._container = av.open(self.path, "w", container_options={"flush_packets": "1"})
         codec = CODECS[first.encoding]
         self._stream = self._container.add_mux_stream(codec, width=footage.size_wh[0], height=footage.size_wh[1])
         self._stream.time_base = _TICK

@@ -15,7 +15,7 @@ from groundwatch import urls
 from groundwatch.errors import Unavailable
 from groundwatch.gateway.chunking import frame_batches
 from groundwatch.grid import SECOND_NS, WINDOW_NS
-from groundwatch.recording.video_files import can_pass_on, encoded_frames
+from groundwatch.recording.video_files import can_pass_on, encoded_frames, frame_size
 from groundwatch.signals import Frame
 
 _STALL_S = 5.0
@@ -99,7 +99,7 @@ def _footage(url: str, offset_ns: int) -> Iterator[Footage]:
             if not container.streams.video or not can_pass_on(stream := container.streams.video[0]):
                 raise Unavailable("it sends no H.264, H.265 or MJPEG; choose one of them in the camera's settings")
             for frames in frame_batches(encoded_frames(container, clock.of_packet), WINDOW_NS):
-                yield Footage(frames, (stream.width, stream.height), clock.ahead_s)
+                yield Footage(frames, frame_size(stream), clock.ahead_s)
     except av.FFmpegError as error:  # Its own text holds the URL, password and all.
         raise Unavailable(_explain(error)) from None
     raise Unavailable("the camera ended the stream")

@@ -24,12 +24,12 @@ def open_container(path: Path) -> InputContainer:
     path.stat()
     try:
         # A playlist must not make us reach into the network.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        container = av.open(path, options={"protocol_whitelist": "file"})
     except av.FFmpegError as error:
         raise BadInput(f"{path}: not a video that can be read: {error.strerror}") from error
-    if not container.streams.video or not container.streams.video[0].width:
+    if not container.streams.video or not all(frame_size(container.streams.video[0])):
         container.close()
-        raise BadInput(f"{path}: the file holds no video")
+        raise BadInput(f"{path}: the file holds no video that FFmpeg can decode")
     return container
 
 
@@ -37,7 +37,7 @@ def open_video(path: Path) -> SourceFile[Frame]:
     with open_container(path) as container:
         stream = container.streams.video[0]
         clock_ns = instant_ns(container.metadata.get("creation_time", ""))
-        duration_s, size_wh = (container.duration or 0) / av.time_base, (stream.width, stream.height)
+        duration_s, size_wh = (container.duration or 0) / av.time_base, frame_size(stream)
 
     def read(start_ns: int) -> Iterator[Frame]:
         with open_container(path) as container:
@@ -56,8 +56,13 @@ def open_video(path: Path) -> SourceFile[Frame]:
     return SourceFile(path, clock_ns if clock_ns and clock_ns > 0 else None, duration_s, read, size_wh)
 
 
+def frame_size(stream: av.VideoStream) -> tuple[int, int]:
+    """Zeros where FFmpeg has no decoder."""
+    return (stream.codec_context.width, stream.codec_context.height) if stream.codec_context else (0, 0)
+
+
 def can_pass_on(stream: av.VideoStream) -> bool:
-    return stream.codec.canonical_name in _ENCODINGS
+    return bool(stream.codec_context) and stream.codec_context.codec.canonical_name in _ENCODINGS
 
 
 def encoded_frames(container: InputContainer, to_utc: Callable[[av.Packet, int], int]) -> Iterator[Frame]:
@@ -66,7 +71,7 @@ def encoded_frames(container: InputContainer, to_utc: Callable[[av.Packet, int],
     `to_utc` takes a packet and its stamp in nanoseconds to the frame's time.
     """
     stream = container.streams.video[0]
-    codec = stream.codec.canonical_name
+    codec = stream.codec_context.codec.canonical_name
     filters = "null" if codec == "mjpeg" else f"{codec}_mp4toannexb" + ",dump_extra" * _has_bare_headers(stream)
     to_annex_b = BitStreamFilterContext(filters, stream)
     tick = stream.time_base or Fraction(1, 90_000)
@@ -89,7 +94,7 @@ def _raw_frames(container: InputContainer, start_ns: int, timed: bool) -> Iterat
     rate = stream.guessed_rate or 25
     first_s, slot = None, None
     for index, picture in enumerate(container.decode(stream)):
-        stamped = not counted and picture.pts is not None and picture.time_base is not None
+        stamped = not counted and picture.pts is not None and bool(picture.time_base)
         at_s = picture.pts * picture.time_base if stamped else Fraction(index) / rate  # type: ignore[operator]
         first_s = at_s if first_s is None else first_s
         time_ns = start_ns + int((at_s - first_s) * SECOND_NS)

@@ -55,7 +55,7 @@ def _write_seismic(scene: Scene, name: str, folder: Path) -> None:
 
 
 def _write_video(scene: Scene, name: str, folder: Path) -> None:
-    with av.open(f"file:{folder / name}.mp4", "w") as container:
+    with av.open(folder / f"{name}.mp4", "w") as container:
         container.metadata["creation_time"] = to_text(START_NS)
         stream = container.add_stream("libx264")
         assert isinstance(stream, av.VideoStream)

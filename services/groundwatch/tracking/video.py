@@ -11,7 +11,7 @@ import numpy as np
 from groundwatch.errors import BadInput
 from groundwatch.perturbation.mlp import Array
 from groundwatch.progress import track
-from groundwatch.recording.video_files import open_container
+from groundwatch.recording.video_files import frame_size, open_container
 from groundwatch.tracking.tracker import Tracker
 
 _MILLISECOND = Fraction(1, 1000)
@@ -36,15 +36,16 @@ def track_video(path: Path, out: Path, adapting: bool) -> int:
     """Returns the number of frames."""
     with open_container(path) as source:
         video = source.streams.video[0]
-        width, height, rate = video.width // 2 * 2, video.height // 2 * 2, video.guessed_rate or Fraction(25)
+        (width, height), rate = (each // 2 * 2 for each in frame_size(video)), video.guessed_rate or Fraction(25)
     if out.exists() and any(out.iterdir()):
         raise BadInput(f"{out} is not empty; choose a new folder with --out")
     (out / "masks").mkdir(parents=True)
     tracker, count = Tracker(adapting=adapting), 0
-    with av.open(f"file:{out / 'outlined.mp4'}", "w") as container:
+    with av.open(out / "outlined.mp4", "w") as container:
         stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "23"})
-        stream.width, stream.height, stream.pix_fmt, stream.time_base = width, height, "yuv420p", _MILLISECOND
-        stream.codec_context.time_base = _MILLISECOND
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.time_base = stream.time_base = _MILLISECOND
         for count, (time_s, bgr) in enumerate(colour_frames(path), 1):
             mask = tracker.mask(bgr, time_s).astype(np.uint8) * 255
             (out / f"masks/{count - 1:06}.png").write_bytes(
