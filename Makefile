@@ -1,4 +1,6 @@
 PYTHON ?= python3
+TRITON_PYTHON ?= $(or $(shell command -v python3.11 || command -v python3.12),\
+	$(error The tests' Triton needs python3.11 or python3.12 on PATH: install one beside yours))
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/pins.txt
 
@@ -49,7 +51,7 @@ endif
 
 # Triton has an environment of its own, because under NumPy 2 it returns empty tensors.
 .tools/triton/.setup: requirements/triton.txt
-	$(PYTHON) -m venv --clear .tools/triton
+	$(TRITON_PYTHON) -m venv --clear .tools/triton
 	.tools/triton/bin/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
 	scripts/triton --prepare
 	@touch $@
