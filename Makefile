@@ -1,5 +1,5 @@
 PYTHON ?= python3
-TRITON_PYTHON ?= $(or $(shell command -v python3.11 || command -v python3.12),\
+TRITON_PYTHON ?= $(or $(shell for p in python3.11 python3.12; do $$p -V >/dev/null 2>&1 && echo $$p && break; done),\
 	$(error The tests' Triton needs python3.11 or python3.12 on PATH: install one beside yours))
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/pins.txt
