@@ -17,7 +17,7 @@ def credentials(
     operator: Annotated[list[str] | None, Option(metavar="NAME", help="A person or program on watch.")] = None,
     revoke: Annotated[list[str] | None, Option(metavar="NAME", help="Withdraw this credential.")] = None,
 ) -> None:
-    """Make the TLS certificate and the credentials for listening beyond this machine. Options may be repeated."""
+    """Make the TLS certificate and credentials for other machines. Options may be repeated."""
     from groundwatch.security.access import Caller
     from groundwatch.security.issue import issue
 

@@ -32,7 +32,7 @@ def detect(
     as_json: Json = False,
     windows: Annotated[bool, Option("--windows", help="Also print every window's score.")] = False,
 ) -> None:
-    """Find people in a recording, or in one seismic file, one video or both."""
+    """Find people in a recording, a seismic file or a video."""
     if (recording is None) == (seismic is None and video is None):
         raise BadParameter("give either a recording's folder, or --seismic and/or --video")
     if (roi and not video) or ((channel or rate) and not seismic):
@@ -65,7 +65,7 @@ def check(
     probe: Annotated[bool, Option("--probe", help="Also listen to each live source, and say what is wrong.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check a site file, the files that it names and, if asked, its live sources."""
+    """Check a site file and, if asked, its live sources."""
     from groundwatch.recording.recording import Recording
     from groundwatch.site import load_site
 
@@ -127,7 +127,7 @@ def track(
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder. By default NAME-tracked, here.")] = None,
     adapt: Annotated[bool, Option("--adapt/--frozen", help="Keep learning after the first seconds of motion.")] = True,
 ) -> None:
-    """Outline what moves in a video, with the adaptive deep tracker."""
+    """Outline what moves in a video."""
     from groundwatch.tracking.video import track_video
 
     out = out or Path(f"{video.stem}-tracked")

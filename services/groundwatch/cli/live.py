@@ -24,7 +24,7 @@ def demo(
     console_port: options.ConsolePort = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Run a simulated site through the live services, and show alarms as they happen."""
+    """Watch a simulated site through the live services."""
     from groundwatch.cli.one_machine import run_demo
     from groundwatch.cli.running import run
     from groundwatch.settings import Settings
@@ -51,7 +51,7 @@ def up(
     metrics_port: options.MetricsPort = 9464,
     as_json: options.Json = False,
 ) -> None:
-    """Run all services, the console and the gateway on this machine."""
+    """Watch a site, with every service on this machine."""
     from groundwatch.cli.one_machine import run_up
     from groundwatch.cli.running import run
     from groundwatch.security.secrets import Secrets

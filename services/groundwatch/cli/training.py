@@ -46,7 +46,7 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace OUT if it exists.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Train a model on simulated sites, or on your own labelled recordings."""
+    """Train a model on simulated sites or your own recordings."""
     if out.is_dir() or (out.exists() and not overwrite):
         raise BadInput(f"{out} exists; the first argument is the model file to write (--overwrite replaces one)")
     if not find_spec("torch"):
