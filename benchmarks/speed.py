@@ -87,7 +87,7 @@ def commands(path: Path, folder: Path) -> Rows:
             f"`detect` on {seconds} s of a 1000 Hz geophone",
             f"{wall_s:.2f} s, {cpu_s:.2f} s of CPU, {megabytes:.0f} MB",
         )
-    for seconds in (60, 600):
+    for seconds in (60, 600, 1800):
         small = folder / f"filmed-{seconds}"
         groundwatch("simulate", small, "--seconds", seconds, "--geophones", 4, "--cameras", 1, "--fps", 4)
         _, cpu_s, megabytes = command("detect", small)

@@ -39,9 +39,13 @@ def shake(picture, i, rng):
     return cv2.warpAffine(picture, shift, picture.shape[::-1], borderMode=cv2.BORDER_REFLECT)
 
 
+def dusk(picture, i, rng):
+    """The walker is three noise levels darker than the ground."""
+    return 0.7 * picture + rng.normal(0, 3, picture.shape)
+
+
 def darkness(picture, i, rng):
-    """The ground is at grey level 30, and the walker 13 below it."""
-    return 0.95 * picture + rng.normal(0, 3, picture.shape)
+    return 0.35 * picture + rng.normal(0, 3, picture.shape)
 
 
 def covered(picture, i, rng):
@@ -52,10 +56,20 @@ def healthy(picture, i, rng):
     return picture
 
 
-@pytest.mark.parametrize("fault", [light, shake, darkness])
+@pytest.mark.parametrize("fault", [light, shake, dusk])
 def test_a_disturbed_view_neither_makes_nor_hides_a_walker(fault):
     assert run(SITE, cam1=filmed(False, fault))[1] == []
     assert covers(run(SITE, cam1=filmed(True, fault))[1])
+
+
+def test_noise_in_darkness_neither_makes_a_walker_nor_hides_footsteps():
+    assert run(SITE, cam1=filmed(False, darkness))[1] == []
+    assert covers(run(SITE, geo01=[walk_past_samples()], cam1=filmed(True, darkness))[1])
+
+
+@pytest.mark.xfail(strict=True, reason="a 7-pixel walker within two noise levels of the ground is missed")
+def test_a_camera_alone_finds_a_walker_in_darkness():
+    assert covers(run(SITE, cam1=filmed(True, darkness))[1])
 
 
 def test_jpeg_frames_find_the_walker():
