@@ -17,7 +17,10 @@ _BOTH_ENDS = [
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
 ]
+#: gRPC would otherwise send even loopback traffic to the proxy that `http_proxy` names.
+NO_PROXY = ("grpc.enable_http_proxy", 0)
 _CLIENT = [
+    NO_PROXY,
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2000),

@@ -16,6 +16,7 @@ import grpc
 from tritonclient.grpc import InferInput, aio
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from groundwatch.channels import NO_PROXY
 from groundwatch.errors import BadInput, Unavailable
 from groundwatch.model.batching import Outputs, Tensors
 from groundwatch.model.layout import OUTPUTS
@@ -32,6 +33,7 @@ class Replica:
     def __init__(self, address: str, tls: Secrets | None) -> None:
         self.address = address
         options: list[tuple[str, Any]] = [
+            NO_PROXY,
             ("grpc.max_send_message_length", -1),
             ("grpc.max_reconnect_backoff_ms", 500),
             ("grpc.initial_reconnect_backoff_ms", 200),
