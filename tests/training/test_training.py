@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,14 @@ import scenes
 from groundwatch.model.batching import batches
 from groundwatch.model.inputs import Channel
 from groundwatch.model.layout import Mode
-from groundwatch.model.local import LocalModel
+from groundwatch.model.local import DEFAULT_MODEL, LocalModel
 from groundwatch.model.triton import Triton
 from groundwatch.simulator import streams
 from groundwatch.training import fit as fitting
-from groundwatch.training import simulated, stages, variants
+from groundwatch.training import job, simulated, stages, variants
 from groundwatch.training.examples import Examples, Hint
-from groundwatch.training.export import export, new_network
+from groundwatch.training.export import export, load_network, new_network
+from groundwatch.training.recipe import Run
 from groundwatch.training.recorded import read_split
 from groundwatch.training.variants import JOINS, Fusion, LateFusion, Seismic, Visual
 from groundwatch.training.varying import mirror_and_cut
@@ -139,3 +141,16 @@ def test_train_then_evaluate(tmp_path, recording, own):
     assert measured["windows"] > 150 and re.search("<svg|<img", report.read_text())
     if own:
         assert measured["f1"] > 0.9 and measured["passes_found"] == measured["passes"] > 0
+
+
+def test_training_again_on_corrected_labels_gives_another_model(tmp_path, recording):
+    own, run = shutil.copytree(recording, tmp_path / "own"), Run("compact", 0, 0.001, tmp_path / "work")
+    (own / "tracks.csv").unlink()
+
+    def trained(span):
+        (own / "labels.csv").write_text(f"zone,start_s,end_s\nzone01,{span}\n")
+        job.train(tmp_path / "new.onnx", run, [own], DEFAULT_MODEL, 0)
+        return load_network(tmp_path / "new.onnx").heads["fused"][0].weight
+
+    first = trained("1,8")
+    assert not torch.equal(trained("10,30"), first) and torch.equal(trained("1,8"), first)

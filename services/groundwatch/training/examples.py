@@ -1,5 +1,6 @@
 """Labelled zone windows held as arrays, and batches drawn from them. Needs no PyTorch."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from enum import IntEnum
@@ -89,6 +90,10 @@ class Examples:
     def load(cls, path: Path) -> "Examples":
         with np.load(path) as arrays:
             return cls(**arrays)
+
+    def digest(self) -> str:
+        parts = (hashlib.sha256(getattr(self, each.name).tobytes()).digest() for each in fields(self))
+        return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
     def save(self, path: Path) -> None:
         partial = path.with_suffix(".partial.npz")

@@ -1,5 +1,6 @@
 """One run of `groundwatch train`, from options to a model file."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +28,7 @@ def train(out: Path, run: Run, recordings: Sequence[Path], start: Path | None, h
     network = load_network(start, run.preset) if start else new_network(run.preset, pretrained=True)
     network.to(run.device)
     split = read_split(recordings, run.preset, hold_out, run.seed) if recordings else None
-    _claim(run, [str(each.resolve()) for each in recordings], str(start), hold_out)
+    _claim(run, start)
     if not start or not split:
         for stage in recipe.STAGES:
             recipe.train_stage(network, stage, run)
@@ -50,10 +51,11 @@ def train(out: Path, run: Run, recordings: Sequence[Path], start: Path | None, h
     return result
 
 
-def _claim(run: Run, *inputs: object) -> None:
+def _claim(run: Run, start: Path | None) -> None:
     """Checkpoints are resumed only by the run that wrote them."""
     run.work.mkdir(parents=True, exist_ok=True)
-    record, settings = run.work / "run.json", json.dumps([run.preset, run.seed, run.scale, *inputs])
+    origin = start and hashlib.sha256(start.read_bytes()).hexdigest()
+    record, settings = run.work / "run.json", json.dumps([run.preset, run.seed, run.scale, origin])
     if record.exists() and record.read_text() != settings:
         raise BadInput(f"{run.work} holds a run with other options; delete it, or choose another with --work")
     record.write_text(settings)

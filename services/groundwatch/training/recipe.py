@@ -113,7 +113,8 @@ def tune(network: Network, own: Examples, run: Run) -> None:
     def loss(rng: Generator) -> Tensor:
         return torch.stack([each(rng) for each in losses]).mean()
 
-    checkpoint = run.work / "tuning.safetensors"
+    # A run on corrected labels must not resume from one on the old ones.
+    checkpoint = run.work / f"tuning-{own.digest()}.safetensors"
     fit(
         network,
         loss,
