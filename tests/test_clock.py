@@ -27,3 +27,11 @@ def test_a_small_correction_is_counted_and_followed():
 
 def test_old_data_from_a_buffer_keeps_its_time():
     assert play([-500, -500, -400, 0]) == ([-500, -499, -398, 3], 0)
+
+
+def test_a_right_source_gets_its_own_time_back_once_our_clock_is_put_right():
+    clock = Clock()
+    for i, behind_s in enumerate([3600, 3600, 0]):
+        stamp = START_NS + i * SECOND
+        clock.place(stamp, stamp + SECOND, stamp + (1 - behind_s) * SECOND)
+        assert clock.offset_ns == -behind_s * SECOND

@@ -27,5 +27,7 @@ class Clock:
                 self.offset_ns = now_ns - end_ns
             else:
                 self.offset_ns = min(due_ns - start_ns, now_ns - end_ns)
+        elif self.offset_ns < -_FOLLOW_NS and -_FOLLOW_NS < end_ns - now_ns <= _AHEAD_NS:
+            self.offset_ns = 0  # It was our own clock that was behind.
         self._next_ns = end_ns + self.offset_ns
         return ahead or back_ns > _OVERLAP_NS

@@ -12,6 +12,8 @@ HISTORY_NS = 5 * SECOND_NS
 SLOT_NS = WINDOW_NS // 2
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+#: What was written this far ahead of now comes from before this machine's clock was set back, as after a power cut.
+SET_BACK_NS = 60 * SECOND_NS
 
 
 def window_ns(window: int) -> int:

@@ -47,10 +47,11 @@ class AlarmTracker:
 
     def step(self, score: Score, sensitivity: Sensitivity = "normal") -> list[tuple[Change, Alarm]]:
         window, logit = score.window, score.logit
-        if self.last_window is not None and window <= self.last_window:
+        # Windows come in order, unless the machine's clock has been set back.
+        if self.last_window is not None and 0 <= self.last_window - window <= HOLD_WINDOWS:
             return []
         since = self.alarm.last_window if self.alarm else self.last_window
-        changes = self.close() if since is not None and window - since > HOLD_WINDOWS else []
+        changes = self.close() if since is not None and not 0 < window - since <= HOLD_WINDOWS else []
         self.last_window = window
         if self.alarm is not None:
             return changes + (self._extend(self.alarm, score) if logit > 0 else [])

@@ -11,8 +11,8 @@ import grpc
 from prometheus_client import Counter, Gauge
 
 from groundwatch.clock import Clock
-from groundwatch.errors import BadInput, OverLimit, UnknownName
-from groundwatch.grid import HISTORY_NS, SECOND_NS, window_ns
+from groundwatch.errors import BadInput, OverLimit, Unavailable, UnknownName
+from groundwatch.grid import HISTORY_NS, SECOND_NS, SET_BACK_NS, window_ns
 from groundwatch.serving.process import Process
 from groundwatch.serving.status import errors_as_status
 from groundwatch.signals import Report
@@ -160,6 +160,8 @@ class _Stream(Generic[Chunk]):
             raise BadInput(f"the time {span.start_ns} is not in nanoseconds since 1970")
         if stepped:
             CLOCK_STEPS.labels(self._kind).inc()
+        if self._ack.stored_until_ns > now_ns + SET_BACK_NS:
+            raise Unavailable("this machine's clock has been set back; open a new stream")
         reports = await self.front_end.push(chunk, offset_ns)
         if span.entry_ns is not None:
             self._entries.append((chunk.sequence, span.entry_ns + offset_ns))

@@ -7,11 +7,13 @@
 -- arrivals  zset    zone|window, by when the first part came
 -- queue     stream  zone, window, late, queued_ms, then one field for each source
 --
--- ARGV: deadline in ms, horizon in windows, longest lead in windows, then deliveries. With none, it sweeps.
+-- ARGV: deadline in ms, horizon in windows, longest lead in windows, the latest window that can exist by now,
+-- then deliveries. With none, it sweeps.
 -- A delivery is: source, longest queue, how many arguments follow, then for each part: zone, the zone's
 -- sources, window, features. Its reply counts the parts that were repeated, late and dropped.
 local parts, marks, waiting, arrivals, queue = unpack(KEYS)
 local deadline, horizon, longest_lead = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local latest = tonumber(ARGV[4])
 local S = '\31'
 -- A source that is behind but still sending is waited for, up to this many deadlines.
 local PATIENCE = 4
@@ -71,7 +73,9 @@ local function put(source, zone, sources, window_text, features)
   local known, released, last_windows
   local function read()
     last_windows = redis.call('HMGET', marks, zone .. S, zone, unpack(names))
-    known, released = table.remove(last_windows, 1), tonumber(table.remove(last_windows, 1)) or -1
+    known = table.remove(last_windows, 1)
+    for i, text in ipairs(last_windows) do last_windows[i] = tonumber(text) or -1 end
+    released = table.remove(last_windows, 1)
   end
   read()
   if known ~= sources then
@@ -80,9 +84,15 @@ local function put(source, zone, sources, window_text, features)
     redis.call('HSET', marks, zone .. S, sources)
     read()
   end
+  if math.max(released, unpack(last_windows)) > latest then
+    -- The machine's clock has been set back. Without a fresh start, all data would pass for repeats.
+    release(zone, sources, math.huge)
+    redis.call('HDEL', marks, zone, unpack(names))
+    read()
+  end
   local passed, awaited, outcome = window, false, nil
   for i, name in ipairs(names) do
-    local last = tonumber(last_windows[i]) or -1
+    local last = last_windows[i]
     if name == own and window <= last then return 1 end
     if name ~= own then passed, awaited = math.min(passed, last), awaited or last == window end
   end
@@ -108,7 +118,7 @@ end
 local function deliver(source, longest_queue, first, last)
   if redis.call('XLEN', queue) >= longest_queue then return {} end
   local lead = oldest(ARGV[first])
-  if lead and mark(ARGV[first] .. S .. source) - lead >= longest_lead then return {} end
+  if lead and lead <= latest and mark(ARGV[first] .. S .. source) - lead >= longest_lead then return {} end
   local counts = {0, 0, 0}
   for i = first, last, 4 do
     local outcome = put(source, ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
@@ -117,7 +127,7 @@ local function deliver(source, longest_queue, first, last)
   return counts
 end
 
-if #ARGV == 3 then
+if #ARGV == 4 then
   local due = redis.call('ZRANGEBYSCORE', arrivals, '-inf', now - deadline, 'WITHSCORES', 'LIMIT', 0, 2000)
   for i = 1, #due, 2 do
     local zone, window = string.sub(due[i], 1, -14), tonumber(string.sub(due[i], -12))
@@ -128,7 +138,7 @@ if #ARGV == 3 then
   end
 end
 
-local replies, at = {}, 4
+local replies, at = {}, 5
 while at <= #ARGV do
   local last = at + 2 + ARGV[at + 2]
   replies[#replies + 1] = deliver(ARGV[at], tonumber(ARGV[at + 1]), at + 3, last)

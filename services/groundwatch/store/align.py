@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
-from groundwatch.grid import SECOND_NS, WINDOW_S, window_ns
+from groundwatch.grid import SECOND_NS, SET_BACK_NS, WINDOW_NS, WINDOW_S, window_ns
 from groundwatch.signals import Features, Report, ZoneWindow, zone_window
 from groundwatch.site import Site
 from groundwatch.store.connection import Store
@@ -85,7 +85,8 @@ class Aligner:
         return [_queued(entry_id, fields) for _, entries in streams for entry_id, fields in entries]
 
     async def _call(self, partition: Partition, deliveries: list[list[object]]) -> list[list[int]]:
-        return list(await self._script(partition.aligning, [*self._limits, *chain.from_iterable(deliveries)]))
+        latest = (time.time_ns() + SET_BACK_NS) // WINDOW_NS
+        return list(await self._script(partition.aligning, [*self._limits, latest, *chain.from_iterable(deliveries)]))
 
 
 def _queued(entry_id: bytes, fields: dict[bytes, bytes]) -> Queued:

@@ -9,7 +9,7 @@ if (redis.call('HGET', trackers, '') or '0') ~= ARGV[1] then return 0 end
 redis.call('HSET', trackers, '', ARGV[2])
 redis.call('XTRIM', queue, 'MINID', ARGV[2] .. '-1')
 if ARGV[3] ~= '' then
-  redis.call('XADD', scores, 'MAXLEN', 256, '*', 'scores', ARGV[3], 'embeddings', ARGV[4])
+  redis.call('XADD', scores, 'MAXLEN', 256, '*', 'scores', ARGV[3], 'embeddings', ARGV[4], 'at_s', redis.call('TIME')[1])
 end
 local most, first_event = tonumber(ARGV[5]), 7 + 2 * ARGV[6]
 for i = 7, first_event - 1, 2 do redis.call('HSET', trackers, ARGV[i], ARGV[i + 1]) end

@@ -9,8 +9,11 @@ from groundwatch.store.connection import Store
 from groundwatch.v1.events_pb2 import Event
 
 LEASE_MS = 4000
-_LEASE = """
-if (redis.call('GET', KEYS[1]) or ARGV[1]) == ARGV[1] then return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) end
+#: A lease that runs for too long was taken before the clock was set back.
+_LEASE = f"""
+if (redis.call('GET', KEYS[1]) or ARGV[1]) == ARGV[1] or redis.call('PTTL', KEYS[1]) > {LEASE_MS} then
+  return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+end
 """
 
 

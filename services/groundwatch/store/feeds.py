@@ -79,10 +79,13 @@ async def scores(feed: Feed) -> AsyncGenerator[tuple[Scores, bytes]]:
         yield Scores.FromString(fields[b"scores"]), fields[b"embeddings"]
 
 
-async def scores_since(store: Store, since_ms: int, most: int) -> list[Scores]:
-    """Each partition's batches since then on Redis's clock, newest first."""
+async def latest_scores(store: Store, within_s: float, most: int) -> list[Scores]:
+    """Each partition's batches of the last seconds, newest first."""
+    now_ms = await store.now_ms()
     return [
         Scores.FromString(fields[b"scores"])
         for partition in store.partitions
-        for _, fields in await store.redis.xrevrange(partition.scores, "+", since_ms, most)
+        for _, fields in await store.redis.xrevrange(partition.scores, "+", now_ms - round(within_s * 1000), most)
+        # An entry's id is not its time after the clock has been set back.
+        if abs(now_ms // 1000 - int(fields[b"at_s"])) <= within_s + 1
     ]

@@ -48,7 +48,7 @@ class Partition:
 
     @property
     def scores(self) -> str:
-        """Stream: the latest Scores messages, each with its embeddings."""
+        """Stream: the latest Scores messages, each with its embeddings and its time."""
         return self.key("scores")
 
     @property

@@ -70,6 +70,7 @@ async def share_of(store: Store, scorer: str) -> list[Partition]:
     now_ms = await store.now_ms()
     await store.redis.zadd(keys.SCORERS, {scorer: now_ms})
     await store.redis.zremrangebyscore(keys.SCORERS, "-inf", now_ms - _SCORER_TIMEOUT_MS)
+    await store.redis.zremrangebyscore(keys.SCORERS, now_ms + _SCORER_TIMEOUT_MS, "inf")  # The clock was set back.
     alive = sorted({scorer.encode(), *await store.redis.zrange(keys.SCORERS, 0, -1)})
     return store.partitions[alive.index(scorer.encode()) :: len(alive)]
 
