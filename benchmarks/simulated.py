@@ -1,7 +1,9 @@
 """The default model on unseen simulated sites, and on 50 zone-hours with everything but people."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ from groundwatch.evaluation.evaluate import describe
 from groundwatch.evaluation.measures import ZoneResult, collect, summarise
 from groundwatch.fusion.alarms import Alarm
 from groundwatch.grid import WINDOW_S
-from groundwatch.model.batching import Score
+from groundwatch.model.layout import Mode
 from groundwatch.model.local import LocalModel
 from groundwatch.simulator import streams
 from groundwatch.simulator.scene import Scene, field
@@ -54,16 +56,27 @@ def nuisance_scenes() -> Iterator[Scene]:
 
 
 def nuisance(model: LocalModel) -> None:
-    alarms, windows = 0, 0
+    """Also as the zones would do with only their geophone, or only their cameras."""
+    alarms, windows = Counter[Mode](), Counter[Mode]()
     for scene in nuisance_scenes():
-        for found in detect.with_alarms(scene.site, detect.scores(streams.windows(scene), model)):
-            windows += isinstance(found, Score)
-            if isinstance(found, Alarm):
-                alarms += 1
-                print(f"site {scene.seed}: {found}", flush=True)
-    hours = windows * WINDOW_S / 3600
-    bound = scipy.stats.chi2.ppf(0.95, 2 * alarms + 2) / 2 / hours * _ZONES * 24
-    print(f"{alarms} alarms in {hours:.1f} zone-hours: under {bound:.0f} a day for {_ZONES} zones, at 95% confidence")
+        scored = list(detect.scores(streams.windows(scene), model))
+        for mode in Mode:
+            own = (
+                scored
+                if mode is Mode.FUSED
+                else [replace(s, mode=mode) for s in scored if s.mode in (mode, Mode.FUSED)]
+            )
+            windows[mode] += len(own)
+            alarms[mode] += sum(isinstance(each, Alarm) for each in detect.with_alarms(scene.site, own))
+
+    def row(mode: Mode) -> list[object]:
+        hours = windows[mode] * WINDOW_S / 3600
+        bound = scipy.stats.chi2.ppf(0.95, 2 * alarms[mode] + 2) / 2 / hours * _ZONES * 24
+        return [mode.label, alarms[mode], f"{hours:.1f}", round(bound)]
+
+    table(
+        ["Sites without people", "Alarms", "Zone-hours", f"A day for {_ZONES} zones, at 95% confidence"], map(row, Mode)
+    )
 
 
 if __name__ == "__main__":
