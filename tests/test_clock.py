@@ -35,3 +35,11 @@ def test_a_right_source_gets_its_own_time_back_once_our_clock_is_put_right():
         stamp = START_NS + i * SECOND
         clock.place(stamp, stamp + SECOND, stamp + (1 - behind_s) * SECOND)
         assert clock.offset_ns == -behind_s * SECOND
+
+
+def test_the_backlog_of_a_source_that_is_ahead_keeps_its_offset():
+    clock = Clock(-30 * SECOND)
+    for late_s in range(40, -1, -1):
+        end_ns = START_NS + (30 - late_s) * SECOND
+        clock.place(end_ns - SECOND, end_ns, START_NS)
+        assert clock.offset_ns == -30 * SECOND

@@ -14,6 +14,8 @@ class Clock:
     def __init__(self, offset_ns: int = 0) -> None:
         self.offset_ns = offset_ns
         self._next_ns: int | None = None
+        #: How far the last stamps were ahead of our own clock.
+        self._lead_ns = 0
 
     def place(self, start_ns: int, end_ns: int, now_ns: int) -> bool:
         """Sets `offset_ns` for data with these stamps, and says whether the clock stepped."""
@@ -27,7 +29,7 @@ class Clock:
                 self.offset_ns = now_ns - end_ns
             else:
                 self.offset_ns = min(due_ns - start_ns, now_ns - end_ns)
-        elif self.offset_ns < -_FOLLOW_NS and -_FOLLOW_NS < end_ns - now_ns <= _AHEAD_NS:
+        elif self._lead_ns > _FOLLOW_NS and -_FOLLOW_NS < end_ns - now_ns <= _AHEAD_NS:
             self.offset_ns = 0  # It was our own clock that was behind.
-        self._next_ns = end_ns + self.offset_ns
+        self._next_ns, self._lead_ns = end_ns + self.offset_ns, end_ns - now_ns
         return ahead or back_ns > _OVERLAP_NS
