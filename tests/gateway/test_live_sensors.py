@@ -64,11 +64,10 @@ def test_from_sensors_to_mqtt_through_a_stall_and_a_restart(stack, tmp_path, har
     seedlink.stalled = shake.stalled = True
     until_all_are("offline")
     wait_for(lambda: heard.latest("groundwatch/site/zone/a/mode") == "blind")
-    wait_for(lambda: len(heard.events(state="offline")) >= 3)
-    assert sorted(each["source"] for each in heard.events(state="offline")) == ["cam", "cast", "linked"]
-    rtsp.signal(signal.SIGCONT)  # The server may now drop its stalled publisher, which is a second outage.
+    rtsp.signal(signal.SIGCONT)
     seedlink.stalled = shake.stalled = False
     until_all_are("ok")
+    assert sorted(each["source"] for each in heard.events(state="offline")) == ["cam", "cast", "linked"]
 
     rtsp.kill()
     for sender in (seedlink, shake):

@@ -66,4 +66,4 @@ async def test_what_the_old_process_held_is_taken_over(store):
     await store.redis.xadd(store.partitions[0].scores, {"scores": "", "at_s": later_ms // 1000}, f"{later_ms}-0")
     assert await ledger.share_of(store, "new") == store.partitions
     assert await hold_lease(store, "new") and not await hold_lease(store, "other")
-    assert await feeds.latest_scores(store, 5, 1) == []
+    assert await feeds.latest_scores(store, await store.now_ms(), 5, 1) == []

@@ -14,13 +14,13 @@ from groundwatch.v1.events_pb2 import SourceHealth
 
 
 async def is_scoring(store: Store, site: Site) -> bool:
-    return bool(await feeds.latest_scores(store, _lately_s(site), 1))
+    return bool(await feeds.latest_scores(store, await store.now_ms(), _lately_s(site), 1))
 
 
 async def status_of(store: Store, site: Site) -> Status:
     now_ms, armings = await store.now_ms(), Armings(store, site)
     await armings.refresh()
-    batches = await feeds.latest_scores(store, _lately_s(site), 16 + 2 * len(site.zones))
+    batches = await feeds.latest_scores(store, now_ms, _lately_s(site), 16 + 2 * len(site.zones))
     scores = {each.zone: each.score for batch in reversed(batches) for each in batch.scores if not each.late}
     health, alarming = await Logged(store, SourceHealth).all(), await zones_in_alarm(store)
     status = Status(scoring=bool(batches), model_version=await Registry(store).wanted())

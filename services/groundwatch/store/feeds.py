@@ -79,9 +79,8 @@ async def scores(feed: Feed) -> AsyncGenerator[tuple[Scores, bytes]]:
         yield Scores.FromString(fields[b"scores"]), fields[b"embeddings"]
 
 
-async def latest_scores(store: Store, within_s: float, most: int) -> list[Scores]:
-    """Each partition's batches of the last seconds, newest first."""
-    now_ms = await store.now_ms()
+async def latest_scores(store: Store, now_ms: int, within_s: float, most: int) -> list[Scores]:
+    """Each partition's batches of the seconds before `now_ms` on Redis's clock, newest first."""
     return [
         Scores.FromString(fields[b"scores"])
         for partition in store.partitions

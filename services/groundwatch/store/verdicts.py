@@ -18,8 +18,11 @@ TEACHABLE_S = 7 * 86400
 #: Adaptation learns from this many of the latest verdicts.
 MAX_TEACHING = 100
 _MAX_WINDOWS = 12
-#: Before each embedding: the trained model that it belongs to, and its mode.
-_PREFIX = struct.Struct("<IB")
+
+
+def _row(width: int) -> np.dtype:
+    """A stored window: the trained model that its embedding belongs to, its mode, and the embedding."""
+    return np.dtype([("base", "<u4"), ("mode", "u1"), ("embedding", "<f4", width)])
 
 
 class Verdicts:
@@ -30,7 +33,8 @@ class Verdicts:
         key = keys.alarm_windows(alarm_id)
         if windows and await self._redis.hlen(key) < _MAX_WINDOWS:
             spread = windows[:: 1 + len(windows) // 5]
-            await self._redis.hset(key, mapping={w: _PREFIX.pack(base, mode) + e.tobytes() for w, mode, e in spread})
+            rows = {w: np.array((base, mode, e), _row(len(e))).tobytes() for w, mode, e in spread}
+            await self._redis.hset(key, mapping=rows)
             await self._redis.expire(key, TEACHABLE_S)
 
     async def give(self, alarm_id: str, person: bool) -> Verdict:
@@ -56,7 +60,7 @@ class Verdicts:
 
     async def labelled(self, verdicts: Sequence[Verdict], base: int, width: int) -> list[Labelled]:
         """Each alarm's windows. Embeddings from another trained model mean nothing to this one, and are left out."""
-        row = np.dtype([("base", "<u4"), ("mode", "u1"), ("embedding", "<f4", width)])
+        row = _row(width)
         packs = await self._redis.hmget(keys.VERDICT_WINDOWS, [v.alarm_id for v in verdicts]) if verdicts else []
         alarms = []
         for verdict, pack in zip(verdicts, packs, strict=True):
