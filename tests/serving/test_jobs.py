@@ -15,11 +15,12 @@ async def stops(work, turns):
     return task.cancelled()
 
 
+@pytest.mark.parametrize("piped", [False, True])
 @pytest.mark.parametrize("turns", range(1, 12))
-async def test_redis_calls_stop_at_whatever_moment_they_are_cancelled(store, turns):
+async def test_redis_calls_stop_at_whatever_moment_they_are_cancelled(store, turns, piped):
     async def calls():
         for _ in range(50):
-            await store.redis.pipeline(transaction=False).ping().execute()
+            await (store.redis.pipeline(transaction=False).ping().execute() if piped else store.redis.ping())
 
     assert await stops(calls(), turns)
 
