@@ -19,6 +19,7 @@ from groundwatch.recording.video_files import can_pass_on, encoded_frames, frame
 from groundwatch.signals import Frame
 
 _STALL_S = 5.0
+_STALLED = f"it sent nothing for {_STALL_S:g} s"
 _OPTIONS = {
     "rtsp_transport": "tcp",
     "allowed_media_types": "video",
@@ -98,16 +99,26 @@ def _footage(url: str, offset_ns: int) -> Iterator[Footage]:
         with av.open(urls.expand(url), format="rtsp", options=_OPTIONS, timeout=(2 * _STALL_S, _STALL_S)) as container:
             if not container.streams.video or not can_pass_on(stream := container.streams.video[0]):
                 raise Unavailable("it sends no H.264, H.265 or MJPEG; choose one of them in the camera's settings")
-            for frames in frame_batches(encoded_frames(container, clock.of_packet), WINDOW_NS):
+            for frames in frame_batches(until_stalled(encoded_frames(container, clock.of_packet)), WINDOW_NS):
                 yield Footage(frames, frame_size(stream), clock.ahead_s)
     except av.FFmpegError as error:  # Its own text holds the URL, password and all.
         raise Unavailable(_explain(error)) from None
     raise Unavailable("the camera ended the stream")
 
 
+def until_stalled(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """When a read times out, FFmpeg first hands over the frame that it was holding, which would be a sign of life."""
+    asked = time.monotonic()
+    for frame in frames:
+        if time.monotonic() - asked >= _STALL_S:
+            raise Unavailable(_STALLED)
+        yield frame
+        asked = time.monotonic()
+
+
 def _explain(error: av.FFmpegError) -> str:
     if isinstance(error, av.ExitError):
-        return f"it sent nothing for {_STALL_S:g} s"
+        return _STALLED
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         return "it refused the user name or password"
     if isinstance(error, av.HTTPNotFoundError):
